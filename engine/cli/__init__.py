@@ -1,0 +1,34 @@
+"""The `engine` command: argument parsing and exit codes."""
+
+import signal
+import sys
+from collections.abc import Sequence
+
+from engine.cli import exits
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code. Nothing that goes wrong may look like a verdict."""
+    import typer
+
+    from engine.cli import streams
+    from engine.cli.app import app
+    from engine.workflows.mishaps import explain, was_interrupted
+
+    # A cancelled CI job then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    streams.prepare()
+    try:
+        app(args=sys.argv[1:] if arguments is None else list(arguments), prog_name="engine")
+    except SystemExit as stop:
+        # Typer ends a closed pipe and an unanswered question with 1, which here means no-go.
+        if isinstance(stop.__context__, OSError | typer.Abort):
+            return exits.COULD_NOT_DECIDE
+        return stop.code if isinstance(stop.code, int) else exits.COULD_NOT_DECIDE
+    except KeyboardInterrupt:
+        return exits.INTERRUPTED
+    except Exception as error:
+        if was_interrupted(error):
+            return exits.INTERRUPTED
+        streams.warn(explain(error))
+    return exits.COULD_NOT_DECIDE

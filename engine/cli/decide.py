@@ -1,0 +1,98 @@
+"""`engine decide`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.cli import exits, streams
+from engine.cli.policies import Policies
+from engine.report.formats import FORMATS, render
+from engine.text import listing
+
+_FORMAT_NAMES = listing(FORMATS, last="or")
+
+
+def _known_format(name: str) -> str:
+    if name not in FORMATS:
+        raise typer.BadParameter(f"{name!r} is no format. Use {_FORMAT_NAMES}.")
+    return name
+
+
+def _days(days: float | None) -> float | None:
+    if days is not None and not 0 <= days < math.inf:
+        raise typer.BadParameter("Give a number of days, such as 7.")
+    return days
+
+
+def _name(name: str | None) -> str | None:
+    # An unset shell variable must not quietly judge the policy's own candidate instead.
+    if name is not None and not name.strip():
+        raise typer.BadParameter("The name is empty.")
+    return name
+
+
+def _targets(outputs: list[str]) -> dict[Path, str]:
+    targets: dict[Path, str] = {}
+    for output in outputs:
+        name, _, file = output.partition("=")
+        if name not in FORMATS or not file:
+            problem = f"Write FORMAT=FILE, such as junit=report.xml. FORMAT is {_FORMAT_NAMES}."
+            raise typer.BadParameter(problem, param_hint="'--output'")
+        path = Path(file).expanduser()
+        if path.is_dir() or path.resolve() in {target.resolve() for target in targets}:
+            problem = f"{file} is {'a folder' if path.is_dir() else 'named twice'}. Give each format a file."
+            raise typer.BadParameter(problem, param_hint="'--output'")
+        targets[path] = name
+    return targets
+
+
+def decide(
+    policies: Policies = None,
+    data: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Read this in place of data.files. Repeatable.")
+    ] = None,
+    candidate: Annotated[str | None, typer.Option(metavar="NAME", callback=_name, help="Judge this candidate.")] = None,
+    incumbent: Annotated[
+        str | None, typer.Option(metavar="NAME", callback=_name, help="Compare with this candidate.")
+    ] = None,
+    no_site: Annotated[bool, typer.Option("--no-site", help="Store no record and write no page.")] = False,
+    max_age: Annotated[
+        float | None, typer.Option(metavar="DAYS", callback=_days, help="Data older than this is inconclusive.")
+    ] = None,
+    what_if: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Try a what-if on the policy. Stores nothing. Repeatable."),
+    ] = None,
+    format_name: Annotated[
+        str,
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            callback=_known_format,
+            autocompletion=lambda: list(FORMATS),
+            help=f"What to print: {_FORMAT_NAMES}.",
+        ),
+    ] = "text",
+    output: Annotated[
+        list[str] | None, typer.Option(metavar="FORMAT=FILE", help="Also write a format to a file. Repeatable.")
+    ] = None,
+) -> None:
+    """Decide each policy, print why, and write its page.
+
+    Exits 0 for go, 1 for no-go, 2 if it could not decide and 3 for inconclusive.
+    With several policies the worst counts: 2, then 1, then 3.
+    """
+    targets = _targets(output or [])
+
+    from engine.workflows.batch import Request, decide_all
+
+    request = Request(data or (), candidate, incumbent, max_age, what_if or (), store=not no_site)
+    with streams.progress() as progress:
+        results = decide_all(policies or [], request, progress)
+    for result in results:
+        if result.verdict is None:
+            streams.warn(result.message)
+    streams.say(render(format_name, results))
+    raise typer.Exit(exits.worst(exits.OF_VERDICT[result.verdict] for result in results))

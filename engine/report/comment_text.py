@@ -1,0 +1,63 @@
+"""Puts users' text into a pull request comment as text: no mention, link, emoji or markup comes of it.
+
+Backslashes do not stop GitHub from linking `@name` or `#12`. A code span stops everything.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from engine.text import printable
+
+# GitHub takes 65,536 characters in a comment. Counting bytes errs low, and the rest is room for a heading.
+LARGEST_COMMENT = 65_000
+_LONGEST_SPAN = 1_000
+
+
+def code(text: str) -> str:
+    """`text` as one code span, for use anywhere but in a table."""
+    flat = printable(" ".join(text.split()))
+    if len(flat) > _LONGEST_SPAN:
+        flat = flat[: _LONGEST_SPAN - 1] + "…"
+    if not flat:
+        return ""
+    # GitHub's parser takes no long run of backticks for a fence, so a run in the text is never let grow one.
+    flat = re.sub("`{9,}", "`" * 8, flat)
+    fence = "`" * (_longest_ticks(flat) + 1)
+    padding = " " if "`" in flat else ""
+    return f"{fence}{padding}{flat}{padding}{fence}"
+
+
+def cell(text: str) -> str:
+    """`text` as a code span in a table, where a bar would end the cell even inside a span."""
+    # Parsers disagree on a backslash before an escaped bar, so that one is set apart.
+    return code(text.replace("\\|", "\\ |")).replace("|", "\\|")
+
+
+def block(text: str) -> str:
+    """Several lines of `text`, fenced."""
+    lines = "\n".join(printable(line)[:_LONGEST_SPAN] for line in re.sub("`{9,}", "`" * 8, text).split("\n"))
+    fence = "`" * max(3, _longest_ticks(lines) + 1)
+    return f"{fence}text\n{lines}\n{fence}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A table of cells that are already Markdown."""
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def fit(blocks: Sequence[str], most: int = LARGEST_COMMENT) -> str:
+    """As many of the leading `blocks` as fit in `most` bytes, each whole, and a line to say when some are left out."""
+    note = "*The rest is left out, to fit in a comment. Run the command for all of it.*"
+    room = most - len(note) - 1
+    kept = []
+    for text in filter(None, blocks):
+        room -= len(text.encode()) + 2
+        if room < 0:
+            kept.append(note)
+            break
+        kept.append(text)
+    return "\n\n".join(kept) + "\n"
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

@@ -1,0 +1,40 @@
+"""What came of each policy in one run of `engine decide`. Every format renders a list of these."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engine.verdict.decision import Decision, Verdict
+
+
+@dataclass(frozen=True)
+class Decided:
+    path: Path
+    decision: Decision
+    places: Mapping[tuple[str, ...], tuple[int, int]] = field(default_factory=dict)  # a check's source -> line, column
+    page: Path | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.decision.verdict
+
+
+@dataclass(frozen=True)
+class Fault:
+    message: str
+    line: int = 1
+    column: int = 1
+
+
+@dataclass(frozen=True)
+class Undecided:
+    """`message` is the whole error. `faults` holds the same by place, where it has places in the policy."""
+
+    path: Path
+    message: str
+    faults: Sequence[Fault] = ()
+    what_if: Sequence[str] = ()
+    verdict: None = None
+
+
+Result = Decided | Undecided

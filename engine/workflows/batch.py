@@ -1,0 +1,80 @@
+"""Decides several policies in turn. One that cannot be decided does not stop the others."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.errors import EngineError
+from engine.policy.loading import PolicyError, find_policies, load_policy
+from engine.report.results import Decided, Fault, Result, Undecided
+from engine.workflows.mishaps import explain, was_interrupted
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the command line asks of every policy."""
+
+    data: Sequence[Path] = ()
+    candidate: str | None = None
+    incumbent: str | None = None
+    max_age: float | None = None
+    what_if: Sequence[str] = ()
+    store: bool = True
+
+
+def decide_all(paths: Sequence[Path], request: Request, progress: Callable[[str], None]) -> list[Result]:
+    """A result for each policy that `paths` name, and for each path that names none."""
+    return [
+        found if isinstance(found, Undecided) else _attempt(found, request, progress) for found in each_policy(paths)
+    ]
+
+
+def each_policy(paths: Sequence[Path]) -> Iterator[Path | Undecided]:
+    seen = set()
+    for given in [[path] for path in paths] or [[]]:
+        try:
+            policies = find_policies(given)
+        except EngineError as error:
+            yield Undecided(given[0] if given else Path("policies"), explain(error))
+            continue
+        for path in policies:
+            if path.resolve() not in seen:
+                seen.add(path.resolve())
+                yield path
+
+
+def _attempt(path: Path, request: Request, progress: Callable[[str], None]) -> Result:
+    try:
+        return _decide(path, request, lambda step: progress(f"{path.stem}: {step}"))
+    except PolicyError as error:
+        faults = [Fault(problem.message, problem.line, problem.column) for problem in error.problems]
+        return Undecided(path, explain(error), faults, request.what_if)
+    except Exception as error:
+        if was_interrupted(error):
+            raise KeyboardInterrupt from None
+        message = explain(error)
+        located = message if message.startswith(f"{path}:") else f"{path}: {message}"
+        return Undecided(path, located, what_if=request.what_if)
+
+
+def _decide(path: Path, request: Request, progress: Callable[[str], None]) -> Decided:
+    policy_file = load_policy(path, request.what_if)
+
+    from engine.workflows.decide import decide_policy
+
+    decision = decide_policy(
+        policy_file,
+        list(request.data) or None,
+        candidate=request.candidate,
+        incumbent=request.incumbent,
+        max_age=request.max_age,
+        progress=progress,
+    )
+    page = None
+    if request.store and not request.what_if:
+        from engine.workflows.publish import publish
+
+        progress("writing the page")
+        page = publish(decision, policy_file, Path.cwd())
+    sources = {check.source for candidate in decision.candidates.values() for check in candidate.checks.values()}
+    return Decided(path, decision, {source: policy_file.locate(source) for source in sources}, page)
