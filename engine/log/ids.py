@@ -1,0 +1,36 @@
+"""A decision's id, which comes from content alone."""
+
+import hashlib
+import json
+from typing import TYPE_CHECKING
+
+from engine.verdict.decision import Provenance
+
+if TYPE_CHECKING:
+    from engine.policy.loading import PolicyFile
+
+ID_LENGTH = 12
+
+
+def decision_id(policy_file: "PolicyFile", provenance: Provenance) -> str:
+    """The same for the same rules, data, overrides and methods, on any machine and any day.
+
+    Comments, layout, stated defaults and `15%` against `0.15` change nothing. The order of objectives and of gates
+    does: the one breaks ties for the recommendation, and the other picks the check that the reason names.
+    """
+    policy = policy_file.policy
+    return digest(
+        {
+            "name": policy_file.id,
+            "policy": policy.canonical(),
+            "order": [list(policy.objectives), list(policy.gates)],
+            "inputs": sorted((record.path, record.sha256) for record in provenance.inputs),
+            "overrides": provenance.overrides.model_dump(exclude_defaults=True),
+            "methods": provenance.methods,
+        }
+    )
+
+
+def digest(content: object) -> str:
+    """A short hash of anything that JSON can hold, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:ID_LENGTH]
