@@ -1,0 +1,114 @@
+"""The kinds of value that a policy holds, and the base of its sections."""
+
+import math
+import re
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema, field_validator
+
+PERCENTAGE = r"^([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)) ?%$"
+
+Fact = str | int | float | bool | None
+Keys = tuple[str | int, ...]
+
+
+class Numeral(float):
+    """A number that remembers how it was written: where text is wanted, `4.10` is not `4.1`."""
+
+    text: str
+
+    def __new__(cls, text: str) -> Self:
+        numeral = super().__new__(cls, text)
+        numeral.text = text
+        return numeral
+
+
+def _text(value: object) -> str:
+    if isinstance(value, Numeral):
+        return value.text
+    if isinstance(value, int | float):
+        return str(value).lower()
+    if not isinstance(value, str):
+        raise ValueError("must be text")
+    if not value.strip():
+        raise ValueError("is empty. Give it a value, or delete it")
+    return value.strip()
+
+
+def _expression(value: object) -> str:
+    if isinstance(value, dict | list):
+        raise ValueError('must be one expression. Put it in quotes if it has a comma, a colon or a bracket: "..."')
+    text = _text(value)
+    return repr(_number(text)) if re.fullmatch(PERCENTAGE, text) else text
+
+
+def _number(value: object) -> float:
+    if isinstance(value, str) and (percentage := re.fullmatch(PERCENTAGE, value)):
+        value = float(f"{percentage[1]}e-2")  # dividing by 100 would leave 0.7% a hair from 0.007
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise ValueError("must be a number with no quotes, unit or separator, such as 2500, 0.9 or 90%")
+    if not math.isfinite(value):
+        raise ValueError("is too large a number")
+    return float(value) + 0.0  # -0.0 becomes 0.0
+
+
+def _whole(value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not float(value).is_integer():
+        raise ValueError("must be a whole number with no quotes, unit or separator, such as 14")
+    return int(value)
+
+
+def _fact(value: object) -> Fact:
+    if isinstance(value, Numeral):
+        number = _number(value)
+        if not value.text.lstrip("+-").isdigit():
+            return number
+        return int(number) if abs(number) < 2**53 else value.text  # so long a run of digits is an id
+    if isinstance(value, str) and re.fullmatch(PERCENTAGE, value):
+        return _number(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise ValueError("must be one number, text, true or false")
+
+
+def share(low: float | None, high: float) -> Any:
+    """A validator for a number that people think of as a percentage, between two inclusive limits."""
+
+    def within(value: object) -> float:
+        number = _number(value)
+        if number <= high and (low is None or number >= low):
+            return number
+        limits = f"at most {high * 100:g}%" if low is None else f"between {low * 100:g}% and {high * 100:g}%"
+        meant = number / 100 <= high and (low is None or number / 100 >= low) and not isinstance(value, str)
+        raise ValueError(f"must be {limits}" + (f". Did you mean {number:g}%?" if meant else ""))
+
+    return BeforeValidator(within)
+
+
+_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"], "minLength": 1})
+_NUMBER = WithJsonSchema({"type": ["number", "string"], "pattern": PERCENTAGE})
+
+Text = Annotated[str, BeforeValidator(_text), _SCALAR]
+Expression = Annotated[str, BeforeValidator(_expression), _SCALAR]
+Number = Annotated[float, BeforeValidator(_number), _NUMBER]
+Share = Annotated[float, share(0, 1), _NUMBER]
+Drop = Annotated[float, share(-1, 1), _NUMBER]
+Saving = Annotated[float, share(None, 1), _NUMBER]
+Confidence = Annotated[float, share(0.5, 0.9999), _NUMBER]
+Positive = Annotated[int, Field(ge=1, le=10**12), BeforeValidator(_whole)]
+FactValue = Annotated[Fact, PlainValidator(_fact), WithJsonSchema({"type": ["string", "number", "boolean", "null"]})]
+
+
+class Spec(BaseModel):
+    """A section of a policy. Its fields' descriptions are the tooltips, and the manual's tables."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, defer_build=True)
+    takes_null: ClassVar[bool] = False
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _has_a_value(cls, value: object) -> object:
+        # `replacement:` above lines that lost their indent must not read as "no replacement rule".
+        if value is None and not cls.takes_null:
+            raise ValueError("has no value. Give it one, or delete it")
+        return value
