@@ -1,0 +1,115 @@
+"""Finds the site that a folder belongs to, or creates one."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from engine.errors import EngineError
+from engine.files import DRAFT_PREFIX, create_file, replace_file
+from engine.git import git
+
+CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml")
+OUTPUT_FOLDER = "_site"
+DERIVED_MARK = "Derived by engine from the records: edits here are lost."
+_FIRST_PAGE = f"<!-- {DERIVED_MARK} -->\n# Decisions\n\nNothing is decided yet. Run `engine decide`.\n"
+_IGNORED = f"""\
+# Derived from the records, so that branches never conflict over them. `engine site build` brings them back.
+/index.md
+/*/index.md
+/*/charts.js
+/*/trend-*
+/assets/*.css
+/assets/*.js
+{DRAFT_PREFIX}*
+"""
+
+
+@dataclass(frozen=True)
+class Site:
+    config: Path
+    docs: Path  # MkDocs' `docs_dir`
+    lists_on_front_page: bool
+    created: list[Path] = field(default_factory=list)
+
+    @property
+    def root(self) -> Path:
+        return self.config.parent
+
+    @property
+    def decisions(self) -> Path:
+        return self.docs / "decisions"
+
+
+def find_site(start: Path) -> Site | None:
+    """The site of the nearest mkdocs.yml at or above `start`."""
+    start = start.resolve()
+    paths = (folder / name for folder in (start, *start.parents) for name in CONFIG_NAMES)
+    config = next((path for path in paths if path.is_file()), None)
+    if config is None:
+        return None
+    settings = _settings(config)
+    docs = settings.get("docs_dir", "docs")
+    if not isinstance(docs, str) or not docs:
+        raise EngineError(f"{config}: docs_dir must be a plain path, since decisions are stored under it.")
+    extra = settings.get("extra")
+    in_front = isinstance(extra, dict) and str(extra.get("decisions_on_front_page")).lower() == "true"
+    return Site(config, Path(os.path.normpath(config.parent / docs)), in_front)
+
+
+def existing_site(start: Path) -> Site:
+    """As `find_site`, for commands that have nothing to do without one."""
+    if site := find_site(start):
+        return site
+    raise EngineError("There is no mkdocs.yml in this folder or above it. `engine decide` creates the site.")
+
+
+def ensure_site(start: Path) -> Site:
+    """The nearest site, ready for records. With none, a working one is created in `start`. Nothing is overwritten."""
+    created = [] if find_site(start) else _create(start.resolve())
+    site = existing_site(start)
+    wanted = {site.decisions / ".gitignore": _IGNORED}
+    if site.lists_on_front_page:
+        wanted |= {site.docs / ".gitignore": f"/index.md\n{DRAFT_PREFIX}*\n", site.docs / "index.md": _FIRST_PAGE}
+    return replace(site, created=created + [path for path, text in wanted.items() if create_file(path, text)])
+
+
+def _create(root: Path) -> list[Path]:
+    config = root / CONFIG_NAMES[0]
+    text = (Path(__file__).parent / "templates" / config.name).read_text(encoding="utf-8")
+    # The usual Python .gitignore hides /site as build output, which would keep every record out of git.
+    if _is_ignored(root, "site/decisions/record") and not _is_ignored(root, config.name):
+        if (root / "site").exists():
+            text = text.replace("docs_dir: site", "docs_dir: decision-site")
+        else:
+            with (root / ".gitignore").open("a", encoding="utf-8") as rules:
+                rules.write("\n# Holds the decision records.\n!/site/\n")
+    if any((root / "site" / name).exists() for name in ("index.md", "README.md")) and "docs_dir: site" in text:
+        text = _around_own_front_page(text)
+    replace_file(config, text)
+    return [config]
+
+
+def _around_own_front_page(text: str) -> str:
+    lines = [line for line in text.splitlines(keepends=True) if "decisions_on_front_page" not in line]
+    return "".join(lines).replace("nav:\n  - Decisions: index.md\n\n", "").replace("/decisions/\n", "/decisions/*/\n")
+
+
+def _is_ignored(root: Path, path: str) -> bool:
+    return git(root, "check-ignore", path) is not None
+
+
+def _settings(config: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
+    # BaseLoader leaves tags such as !!python/name alone, so reading a site's settings runs none of its code.
+    try:
+        settings = yaml.load(config.read_bytes(), yaml.BaseLoader) or {}
+    except yaml.YAMLError as error:
+        raise EngineError(f"{config} is not valid YAML. Mend it, or pass --no-site.\n{error}") from error
+    if not isinstance(settings, dict):
+        raise EngineError(f"{config} is not an MkDocs configuration. Mend it, or pass --no-site.")
+    parent = settings.get("INHERIT")
+    if isinstance(parent, str) and config not in heirs:
+        return _settings((config.parent / parent).resolve(), (*heirs, config)) | settings
+    return settings
