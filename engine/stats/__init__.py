@@ -1,0 +1,1 @@
+"""Pure numpy: intervals, dominance and power. Knows no policy, file or table."""

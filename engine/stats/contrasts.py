@@ -1,0 +1,115 @@
+"""Intervals for the difference between two figures, absolute or relative."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.stats.distributions import normal_critical, t_critical
+from engine.stats.interval import Array, Interval, difference, relative
+from engine.stats.ratios import HALF, hall_reach
+from engine.stats.sample import CrossSums, Influence, Sample, settled
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two samples, and their products over the units that both have. Unpaired samples have no such products."""
+
+    new: Sample
+    old: Sample
+    cross: CrossSums
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.new.limits is not None
+
+    @property
+    def pseudo_share(self) -> float:
+        """A whole pseudo-unit of each kind of disagreement for rates (Bonett and Price, 2012), else half."""
+        return 1.0 if self.is_bounded else HALF
+
+    @property
+    def units(self) -> Array:
+        return np.minimum(self.new.units, self.old.units)
+
+    def grown(self, factor: Array | float) -> "Pair":
+        return Pair(self.new.grown(factor), self.old.grown(factor), {k: v * factor for k, v in self.cross.items()})
+
+    def power_sum(self, new: Influence, old: Influence, order: int, pseudo_share: float) -> Array:
+        """The sum over units of their joint influence to a power. Each side's low end goes with the other's high."""
+        terms = new.terms(self.new.sums, order) + old.terms(self.old.sums, order)
+        terms += new.cross_terms(old, self.cross, order)
+        if pseudo_share:
+            ends = zip(self.new.pseudo_units(), reversed(self.old.pseudo_units()), strict=True)
+            terms += [pseudo_share * (new.of(mine) + old.of(theirs)) ** order for mine, theirs in ends]
+        return settled(terms)
+
+    def reach(self, new: Influence, old: Influence, alpha: float) -> tuple[Array, Array]:
+        squares = np.maximum(self.power_sum(new, old, 2, self.pseudo_share), 0)
+        if self.is_bounded:
+            both_ways = normal_critical(alpha) * np.sqrt(squares)
+            return both_ways, both_ways
+        return hall_reach(squares, self.power_sum(new, old, 3, self.pseudo_share), self.units, alpha)
+
+
+def paired_contrast(pair: Pair, alpha: float, *, is_relative: bool) -> Interval:
+    """`new - old`, or that over `|old|`."""
+    padded_new, padded_old = pair.new.padded(pair.pseudo_share), pair.old.padded(pair.pseudo_share)
+    new, old = padded_new[0] / padded_new[1], padded_old[0] / padded_old[1]
+    on_new, on_old = Influence.on_ratio(*padded_new), Influence.on_ratio(*padded_old)
+    if not is_relative:
+        down, up = pair.reach(on_new, on_old.times(-1), alpha)
+        low, high = difference(new, old) - down, difference(new, old) + up
+    else:
+        down, up = pair.reach(on_new.times(1 / new), on_old.times(-1 / old), alpha)
+        on_log_scale = pair.new.positive & (new > 0) & (old > 0)
+        signed_low, signed_high = _fieller(pair, new, old, on_new, on_old, alpha)
+        low = np.where(on_log_scale, relative(new * np.exp(-down), old), signed_low)
+        high = np.where(on_log_scale, relative(new * np.exp(up), old), signed_high)
+    value = (relative if is_relative else difference)(pair.new.value, pair.old.value)
+    return Interval.around(value, low, high, *_errors(pair, is_relative))
+
+
+def separate_contrast(new: Interval, old: Interval, *, is_relative: bool) -> Interval:
+    """The same from two intervals alone, by Zou and Donner's (2008) MOVER. It gains nothing from pairing."""
+    if not is_relative:
+        value = difference(new.value, old.value)
+        low = value - np.hypot(new.value - new.low, old.high - old.value)
+        high = value + np.hypot(new.high - new.value, old.value - old.low)
+        return Interval.around(value, low, high, np.hypot(new.error, old.error))
+    ratio, size = new.value / old.value, np.abs(old.value)
+    low = ratio * np.exp(-np.hypot(np.log(new.value / new.low), np.log(old.high / old.value))) - 1
+    high = ratio * np.exp(np.hypot(np.log(new.high / new.value), np.log(old.value / old.low))) - 1
+    # Where a figure can be zero or negative, the extremes over both intervals bound it.
+    corners = [
+        (mine / theirs - 1) * np.sign(old.value) for mine in (new.low, new.high) for theirs in (old.low, old.high)
+    ]
+    clear_of_zero = (old.low > 0) | (old.high < 0)
+    on_log_scale = (new.low >= 0) & (old.low >= 0) & (new.value > 0)
+    low = np.where(on_log_scale, low, np.where(clear_of_zero, np.min(corners, axis=0), np.nan))
+    high = np.where(on_log_scale, high, np.where(clear_of_zero, np.max(corners, axis=0), np.nan))
+    return Interval.around(relative(new.value, old.value), low, high, np.hypot(new.error, ratio * old.error) / size)
+
+
+def _errors(pair: Pair, is_relative: bool) -> tuple[Array, Array]:
+    on_new = Influence.on_ratio(pair.new.top, pair.new.bottom)
+    on_old = Influence.on_ratio(pair.old.top, pair.old.bottom).times(-1)
+    if is_relative:
+        size = np.abs(pair.old.value)
+        on_new, on_old = on_new.times(1 / size), on_old.times(pair.new.value / pair.old.value / size)
+    variance = np.maximum(pair.power_sum(on_new, on_old, 2, 0), 0)
+    return np.sqrt(variance), np.sqrt(on_new.trial_variance(pair.new) + on_old.trial_variance(pair.old))
+
+
+def _fieller(
+    pair: Pair, new: Array, old: Array, on_new: Influence, on_old: Influence, alpha: float
+) -> tuple[Array, Array]:
+    """Fieller's (1954) interval, which is open when `old` cannot be told from zero."""
+    scale = t_critical(alpha, pair.units - 1) ** 2 * pair.units / (pair.units - 1)
+    of_new, of_old, of_sum = (
+        scale * pair.power_sum(on_new.times(mine), on_old.times(theirs), 2, pair.pseudo_share)
+        for mine, theirs in ((1, 0), (0, 1), (1, 1))
+    )
+    square, linear, constant = old**2 - of_old, new * old - (of_sum - of_new - of_old) / 2, new**2 - of_new
+    root = np.sqrt(np.maximum(settled([linear**2, -square * constant]), 0))
+    ends = [np.where(square > 0, ((linear + way * root) / square - 1) * np.sign(old), np.nan) for way in (-1, 1)]
+    return np.minimum(*ends), np.maximum(*ends)

@@ -1,0 +1,54 @@
+"""Which order statistics give a quantile and bound it. Ranks count from 1."""
+
+import numpy as np
+
+from engine.stats.distributions import binomial_quantile, normal_critical
+from engine.stats.interval import Array, Interval
+from engine.stats.sample import Influence, Sample, settled
+
+
+def interpolation(rows: Array, share: float) -> tuple[Array, Array, Array]:
+    """The ranks on either side of the quantile, and how far it lies from the first to the second."""
+    position = np.round((rows - 1) * share, 9) + 1
+    return np.floor(position), np.ceil(position), position - np.floor(position)
+
+
+def design_effect(within_cut: Sample, share: float) -> Array:
+    """How many rows are worth one independent row, judged by which of them lie within a cut near the quantile."""
+    rows, found = within_cut.bottom, within_cut.value
+    variance = settled(Influence.on_ratio(within_cut.top, rows).terms(within_cut.sums, 2))
+    every_row_alike = within_cut.sums[0, 2] / rows
+    # Where ties put the cut far from the quantile, it says little, so assume the worst.
+    is_near = np.abs(found - share) <= np.maximum(min(share, 1 - share) / 2, 1 / rows)
+    measured = variance * rows / (found * (1 - found))
+    return np.clip(np.where(is_near & (found < 1), measured, every_row_alike), 1, every_row_alike)
+
+
+def bounding_ranks(rows: Array, effect: Array, share: float, alpha: float) -> tuple[Array, Array]:
+    """The binomial rank bounds on `rows / effect` independent rows. A rank outside 1 to `rows` is no bound."""
+    effective = np.floor(np.nan_to_num(rows / effect) + 1e-6)
+    counts, where = np.unique(effective, return_inverse=True)
+    lower, upper = (
+        np.array([binomial_quantile(int(count), share, tail) for count in counts])[where].reshape(rows.shape)
+        for tail in (alpha / 2, 1 - alpha / 2)
+    )
+    step = rows / np.maximum(effective, 1)
+    # Each effective row stands for a run of real ones: take that run's outer end.
+    low = np.where(lower > 0, np.floor((lower - 1) * step + 1e-6) + 1, 0)
+    return low, np.where(upper < effective, np.ceil((upper + 1) * step - 1e-6), rows + 1)
+
+
+def grown_interval(found: Interval, extremes: tuple[Array, Array], independent_rows: Array, share: float, alpha: float,
+                   factor: Array | float) -> Interval:  # fmt: skip
+    """The interval that `factor` times the rows would give, if the values near the quantile lie as they do now."""
+    reaches = []
+    for bound, extreme, inside in ((found.low, extremes[0], 1 - share), (found.high, extremes[1], share)):
+        # The extreme value becomes a bound once there are this many times the rows.
+        first = np.where(np.isfinite(bound), 1.0, np.ceil(np.log(alpha / 2) / np.log(inside)) / independent_rows)
+        reach = np.abs(np.where(np.isfinite(bound), bound, extreme) - found.value)
+        reaches.append(
+            np.where((factor >= first) & (np.isfinite(bound) | (factor > 1)), reach * np.sqrt(first / factor), np.inf)
+        )
+    finite = np.where(np.isfinite(reaches), reaches, 0)
+    error = np.max(finite, axis=0) / normal_critical(alpha)
+    return Interval.around(found.value, found.value - reaches[0], found.value + reaches[1], error)
