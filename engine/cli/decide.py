@@ -87,6 +87,7 @@ def decide(
     targets = _targets(output or [])
 
     from engine.workflows.batch import Request, decide_all
+    from engine.workflows.outputs import write_outputs
 
     request = Request(data or (), candidate, incumbent, max_age, what_if or (), store=not no_site)
     with streams.progress() as progress:
@@ -94,5 +95,9 @@ def decide(
     for result in results:
         if result.verdict is None:
             streams.warn(result.message)
-    streams.say(render(format_name, results))
-    raise typer.Exit(exits.worst(exits.OF_VERDICT[result.verdict] for result in results))
+    streams.say(render(format_name, results, colour=streams.wants_colour()))
+    codes = [exits.OF_VERDICT[result.verdict] for result in results]
+    for problem in write_outputs(targets, results, data or ()):
+        streams.warn(problem)
+        codes.append(exits.COULD_NOT_DECIDE)
+    raise typer.Exit(exits.worst(codes))

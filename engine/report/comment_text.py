@@ -4,13 +4,18 @@ Backslashes do not stop GitHub from linking `@name` or `#12`. A code span stops 
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 
 from engine.text import printable
 
 # GitHub takes 65,536 characters in a comment. Counting bytes errs low, and the rest is room for a heading.
 LARGEST_COMMENT = 65_000
 _LONGEST_SPAN = 1_000
+# A word of letters or a number, with a sentence's punctuation, that is no commit hash.
+_HARMLESS = re.compile(
+    r"\(?(?![0-9a-f]{7})(?:(?!www)[^\W\d_]+(?:['-][^\W\d_]+)*|[+-]?\d+(?:[.,]\d+)*%?)\)?[.,;:?]?", re.IGNORECASE
+)
 
 
 def code(text: str) -> str:
@@ -31,6 +36,18 @@ def cell(text: str) -> str:
     """`text` as a code span in a table, where a bar would end the cell even inside a span."""
     # Parsers disagree on a backslash before an escaped bar, so that one is set apart.
     return code(text.replace("\\|", "\\ |")).replace("|", "\\|")
+
+
+def prose(sentence: str, span: Callable[[str], str] = code) -> str:
+    """One of the engine's sentences, which may quote users' names. Only what could be markup goes into a `span`."""
+    words = sentence[: _LONGEST_SPAN * 2].split()
+    parts = []
+    for harmless, group in groupby(words, lambda word: bool(_HARMLESS.fullmatch(word))):
+        text = " ".join(group)
+        starts_a_list = not parts and re.match(r"\d+[.)]( |$)", text)
+        body = text.rstrip(".,;:") or text
+        parts.append(text if harmless and not starts_a_list else span(body) + text[len(body) :])
+    return " ".join(parts) + ("…" if len(sentence) > _LONGEST_SPAN * 2 else "")
 
 
 def block(text: str) -> str:

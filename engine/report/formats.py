@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 FORMATS = {"text": "terminal", "json": "json_objects", "markdown": "markdown", "junit": "junit", "github": "github"}
 
 
-def render(name: str, results: "Sequence[Result]") -> str:
-    """`results` in the format of that name."""
-    text: str = import_module(f"engine.report.{FORMATS[name]}").render(results)
+def render(name: str, results: "Sequence[Result]", *, colour: bool = False) -> str:
+    """`results` in the format of that name. Only text has a coloured form."""
+    module = import_module(f"engine.report.{FORMATS[name]}")
+    text: str = module.render(results, colour=True) if colour and name == "text" else module.render(results)
     return text

@@ -1,0 +1,133 @@
+"""Text for a terminal: the verdict and its reason, what blocked it, the candidates, the page."""
+
+import io
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from engine.report import digest
+from engine.report.results import Decided, Result
+from engine.text import counted, printable
+from engine.verdict.decision import Decision
+
+WIDTH = 80
+MOST_CHECKS = 8
+MOST_CANDIDATES = 15
+_GAP = 2
+COLOURS = {"go": "green", "no-go": "red", "fail": "red", "inconclusive": "yellow", "warning": "cyan", None: "magenta"}
+
+
+@dataclass(frozen=True)
+class _Column:
+    heading: str
+    cells: Sequence[str]
+    side: Literal["left", "right"] = "left"
+
+    @property
+    def width(self) -> int:
+        return max(_text(cell).cell_len for cell in (self.heading, *self.cells))
+
+
+def render(results: Sequence[Result], colour: bool = False) -> str:
+    columns = shutil.get_terminal_size((WIDTH, 0)).columns
+    width = min(WIDTH, max(40, columns))
+    output = io.StringIO()
+    console = Console(
+        file=output,
+        width=width,
+        force_terminal=colour,
+        force_jupyter=False,
+        color_system="standard" if colour else None,
+        legacy_windows=False,
+    )
+    for number, result in enumerate(results):
+        if number:
+            console.print("", _text("─" * width, "dim"), "", sep="\n")
+        for part in _result(result, width):
+            console.print(part)
+        if isinstance(result, Decided) and result.page:
+            # Never folded, so that it can be clicked or copied.
+            console.print(_text(f"\nPage: {os.path.relpath(result.page)}"), soft_wrap=True)
+    return "".join(line.rstrip() + "\n" for line in output.getvalue().splitlines())
+
+
+def _text(words: str, style: str = "") -> Text:
+    """Text that Rich reads no markup in."""
+    return Text(printable(" ".join(words.split())), style, overflow="fold")
+
+
+def _result(result: Result, width: int) -> Iterator[RenderableType]:
+    word = (result.verdict or digest.UNDECIDED).upper()
+    name = result.decision.policy if isinstance(result, Decided) else str(result.path)
+    yield Text.assemble((word, f"bold {COLOURS[result.verdict]}"), "  ", _text(name, "bold"))
+    if note := digest.what_if(result):
+        yield _text(note, "bold magenta")
+    if not isinstance(result, Decided):
+        return
+    decision = result.decision
+    if decision.title:
+        yield _text(decision.title, "dim")
+    yield from map(_text, digest.summary(decision))
+    yield from _checks(decision)
+    yield ""
+    yield from _candidates(decision, width)
+    if advice := digest.advice(decision):
+        yield ""
+        yield _text(advice)
+
+
+def _checks(decision: Decision) -> Iterator[RenderableType]:
+    concerns = digest.concerns(digest.subject(decision))
+    said = digest.summary(decision)
+    for concern in concerns[:MOST_CHECKS]:
+        yield ""
+        status = (concern.kind, COLOURS[concern.kind])
+        yield Text.assemble(status, "  ", _text(concern.name, "bold"), "  ", _text(concern.check.rule))
+        for line in digest.details(concern.check):
+            if line not in said:
+                yield Padding(_text(line), (0, 0, 0, 2))
+    if len(concerns) > MOST_CHECKS:
+        yield ""
+        yield _text(
+            f"{counted(len(concerns) - MOST_CHECKS, 'more check')} did not pass: see the page or --format json."
+        )
+
+
+def _candidates(decision: Decision, width: int) -> Iterator[RenderableType]:
+    metrics = digest.table_metrics(decision, most=5)
+    rows = digest.table_rows(decision, metrics, MOST_CANDIDATES)
+    names = _Column("candidate", [row.label + (" *" if row.on_frontier else "") for row in rows])
+    columns = [names, _Column("verdict", [row.standing for row in rows])]
+    extras = [_Column(metric, [row.figures[index] for row in rows], "right") for index, metric in enumerate(metrics)]
+    if any(row.blocked_by for row in rows[1:]):
+        extras.append(_Column("blocked by", [row.blocked_by for row in rows]))
+    # A long name folds. A column that does not fit is left to the page, so that no figure is ever cut.
+    name_width = min(names.width, width // 3)
+    room = width - name_width - _GAP - columns[1].width
+    for column in extras:
+        if column.width + _GAP <= room:
+            room -= column.width + _GAP
+            columns.append(column)
+    table = Table(box=None, pad_edge=False, padding=(0, _GAP, 0, 0), header_style="dim")
+    for column in columns:
+        most = name_width + room if column is names else None
+        table.add_column(_text(column.heading), justify=column.side, max_width=most, no_wrap=column is not names)
+    for index, row in enumerate(rows):
+        cells = [_text(column.cells[index]) for column in columns]
+        cells[1].stylize(COLOURS.get(row.standing, "dim"))
+        table.add_row(*cells, style="bold" if row.recommended else None)
+    yield table
+    more = len(decision.candidates) - len(rows)
+    notes = [
+        f"{more:,} more not shown." if more else "",
+        "* On the frontier." if any(row.on_frontier for row in rows) else "",
+        f"{digest.tally(decision)}.",
+    ]
+    yield _text(" ".join(notes), "dim")
