@@ -36,12 +36,13 @@ _FIXES = {
 
 @dataclass
 class Document:
-    """`problems` are those that still left the rest readable."""
+    """`problems` are those that still left the rest readable, and `cut` holds the keys whose values they spoiled."""
 
     path: Path
     content: Any = None
     places: dict[Keys, tuple[int, int]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    cut: list[Keys] = field(default_factory=list)
 
     def locate(self, keys: Sequence[str | int]) -> tuple[int, int]:
         """The line and column of the nearest key that exists."""
@@ -78,7 +79,7 @@ def read_document(text: str, path: Path) -> Document:
     _check_size(len(text), path)
     document = Document(path)
     try:
-        _Builder(document, yaml.parse(text, Loader=yaml.SafeLoader)).build()
+        _Builder(document, text).build()
     except yaml.MarkedYAMLError as error:
         raise PolicyError([*document.problems, _syntax_problem(error, path)]) from None
     except yaml.reader.ReaderError as error:
@@ -91,9 +92,10 @@ def read_document(text: str, path: Path) -> Document:
 
 
 class _Builder:
-    def __init__(self, document: Document, events: Iterator[yaml.Event]) -> None:
+    def __init__(self, document: Document, text: str) -> None:
         self._document = document
-        self._events = events
+        self._source = text
+        self._events: Iterator[yaml.Event] = yaml.parse(text, Loader=yaml.SafeLoader)
 
     def build(self) -> None:
         starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
@@ -144,14 +146,29 @@ class _Builder:
                 raise self._stop(event, "A key must be a name, not a list or a mapping")
             key = self._text(event)
             first_line, _ = self._document.places.setdefault((*keys, key), _place(event))
-            value = self._value(next(self._events), (*keys, key))
-            if key in mapping:
-                message = (
-                    f"Duplicate key {quote(key)}: it is already on line {first_line}. Merge the two, or rename one"
-                )
-                self._document.problems.append(Problem(self._document.path, *_place(event), message))
-            mapping.setdefault(key, value)
+            following = next(self._events)
+            value = self._value(following, (*keys, key))
+            if value is None and ":" not in self._source[_index(event.end_mark) : _index(following.start_mark)]:
+                self._stray(event, keys, next(reversed(mapping), None))
+            elif key in mapping:
+                self._note(event, f"Duplicate key {quote(key)}: it is on line {first_line} too. Merge or rename them")
+            else:
+                mapping[key] = value
         return mapping
+
+    def _stray(self, event: yaml.ScalarEvent, keys: Keys, previous: str | None) -> None:
+        """YAML reads `{price: 1,200}` as a price of 1 and a key `200`."""
+        name, colon, _ = event.value.partition(":")
+        if colon or previous is None:
+            self._note(event, f"{quote(event.value)} is no key and value. Write `key: value`, with a space after `:`")
+            self._document.cut.append((*keys, name))
+        elif (*keys, previous) not in self._document.cut[-1:]:
+            fix = "Write the number without it" if name[:1].isdigit() and ")" not in name else 'Quote the value: "..."'
+            self._note(event, f"Inside {{ }} a comma ends a value, so {quote(previous)} is cut short here. {fix}")
+            self._document.cut.append((*keys, previous))
+
+    def _note(self, event: yaml.Event, message: str) -> None:
+        self._document.problems.append(Problem(self._document.path, *_place(event), message))
 
     def _refuse_extras(self, event: yaml.Event) -> None:
         if getattr(event, "anchor", None):
@@ -162,7 +179,12 @@ class _Builder:
             )
 
     def _stop(self, event: yaml.Event, message: str) -> PolicyError:
-        return PolicyError([*self._document.problems, Problem(self._document.path, *_place(event), message)])
+        self._note(event, message)
+        return PolicyError(self._document.problems)
+
+
+def _index(mark: Any) -> int:
+    return int(mark.index)
 
 
 def _place(event: yaml.Event) -> tuple[int, int]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from engine.errors import EngineError
+from engine.policy import checks
 from engine.policy.document import Document, read_document, read_text
 from engine.policy.models import Policy
-from engine.policy.problems import PolicyError, Problem, dotted
+from engine.policy.problems import MOST_PROBLEMS, Fault, PolicyError, Problem
+from engine.policy.shape import conform
+from engine.policy.values import Keys
+from engine.policy.what_if import Setting, apply, blame, stray_facts
 
 __all__ = ["PolicyError", "PolicyFile", "Problem", "find_policies", "is_policy_name", "load_policy", "read_policy"]
 
@@ -45,14 +48,28 @@ def load_policy(path: Path, sets: Sequence[str] = ()) -> PolicyFile:
 def read_policy(text: str, path: Path, sets: Sequence[str] = ()) -> PolicyFile:
     """As `load_policy`, for text that stands for the file at `path`."""
     document = read_document(text, path)
-    try:
-        policy = Policy.model_validate(document.content)
-    except ValidationError as error:
-        problems = [document.problem(e["loc"], f"{dotted(e['loc'])}: {e['msg']}") for e in error.errors()]
-        raise PolicyError([*document.problems, *problems]) from None
-    if document.problems:
-        raise PolicyError(document.problems)
+    settings = [Setting.read(typed, document) for typed in sets]
+    policy, faults = _examine(apply(settings, document.content), document.cut)
+    if settings:
+        faults += stray_facts(settings, document.content, policy) if policy else []
+        if faults:
+            faults = blame(settings, faults, already=_examine(document.content, document.cut)[1])
+    if policy is None or faults or document.problems:
+        raise PolicyError([*document.problems, *(document.problem(fault.keys, fault.message) for fault in faults)])
     return PolicyFile(path, text, policy, tuple(sets), document)
+
+
+def _examine(content: object, cut: Sequence[Keys]) -> tuple[Policy | None, list[Fault]]:
+    """As much of the policy as has the right shape, and the faults of both its shape and its meaning."""
+    if not isinstance(content, dict):
+        return None, [
+            Fault((), "This is not a policy, which has `data`, `success` and `gates`. `engine init` writes one")
+        ]
+    policy, faults, dropped = conform(Policy, content, cut, stand_ins={"data": {}})
+    if policy is not None:
+        real = (fault for fault in checks.faults(policy) if not fault.follows_from(dropped))
+        faults += islice(real, MOST_PROBLEMS + 1)
+    return policy, faults
 
 
 def is_policy_name(path: Path) -> bool:

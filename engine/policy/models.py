@@ -30,6 +30,8 @@ __all__ = [
 Basis = Literal["proof", "observed", "alarm"]
 Bound = Literal["at_least", "at_most"]
 BOUND_OF: dict[Direction, Bound] = {"max": "at_least", "min": "at_most"}
+# Each kind of cost component, and the keys that it needs.
+COMPONENT_KEYS: dict[str, tuple[str, ...]] = {"amount": (), "fixed": ("spread_over",), "total": ()}
 
 _BASES = (
     "`proof`: passes when the whole interval meets the threshold. `observed`: when the value does. `alarm`: unless "
@@ -124,7 +126,8 @@ class Replacement(Spec):
         None, description="How much lower cost per success must be than the incumbent's. Negative allows a dearer one."
     )
     stable_days: Positive | None = Field(
-        None, description="The rules above must also hold over this many last days, with no day clearly breaking them."
+        None,
+        description="The success and cost rules must hold over this many last days, and no day clearly break them.",
     )
     min_daily_tasks: Positive = Field(30, description="The tasks that each side needs on each of the `stable_days`.")
     min_tasks: Positive | None = Field(None, description="With fewer tasks than this, the decision is inconclusive.")

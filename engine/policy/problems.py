@@ -21,6 +21,14 @@ class Fault:
     # Keys whose absence it complains of. If one was there but unreadable, that is the only mistake to report.
     lacks: tuple[Keys, ...] = ()
 
+    def follows_from(self, unreadable: Iterable[Keys]) -> bool:
+        return any(overlap(lacking, keys) for keys in unreadable for lacking in self.lacks)
+
+
+def overlap(one: Keys, other: Keys) -> bool:
+    """Whether one of two paths leads through the other."""
+    return one[: len(other)] == other[: len(one)]
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -42,8 +50,7 @@ class PolicyError(EngineError):
 
     def __str__(self) -> str:
         lines = [str(problem) for problem in self.problems[:MOST_PROBLEMS]]
-        hidden = len(self.problems) - len(lines)
-        return "\n".join([*lines, f"... and {hidden:,} more"] if hidden else lines)
+        return "\n".join([*lines, "There are more. Mend these first."] if len(self.problems) > len(lines) else lines)
 
 
 def quote(text: object) -> str:
@@ -53,8 +60,9 @@ def quote(text: object) -> str:
 
 
 def dotted(keys: Keys) -> str:
-    """`gates.quality.at_least`, or `slices[1]`."""
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).removeprefix(".")
+    """A path as a message shows it: `gates.quality.at_least`, or `slices[1]`."""
+    parts = (f"[{key}]" if isinstance(key, int) else f".{key[:LONGEST_QUOTE]}" for key in keys)
+    return f"`{''.join(parts).removeprefix('.')}`"
 
 
 def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:

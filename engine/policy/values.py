@@ -2,11 +2,23 @@
 
 import math
 import re
-from typing import Annotated, Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    PlainValidator,
+    WithJsonSchema,
+    field_validator,
+)
+from pydantic_core import CoreSchema
 
 PERCENTAGE = r"^([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)) ?%$"
+EMPTY = "has no value. Give it one, or delete it"
 
 Fact = str | int | float | bool | None
 Keys = tuple[str | int, ...]
@@ -29,9 +41,9 @@ def _text(value: object) -> str:
     if isinstance(value, int | float):
         return str(value).lower()
     if not isinstance(value, str):
-        raise ValueError("must be text")
+        raise ValueError(EMPTY if value is None else "must be one name or text, not a list or a mapping")
     if not value.strip():
-        raise ValueError("is empty. Give it a value, or delete it")
+        raise ValueError(EMPTY)
     return value.strip()
 
 
@@ -71,30 +83,38 @@ def _fact(value: object) -> Fact:
     raise ValueError("must be one number, text, true or false")
 
 
-def share(low: float | None, high: float) -> Any:
-    """A validator for a number that people think of as a percentage, between two inclusive limits."""
+@dataclass(frozen=True)
+class _Percentage:
+    """A number that people think of as a percentage, between two inclusive limits."""
 
-    def within(value: object) -> float:
+    low: float
+    high: float
+
+    def __get_pydantic_core_schema__(self, source: type, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return BeforeValidator(self._within).__get_pydantic_core_schema__(source, handler)
+
+    def __get_pydantic_json_schema__(self, *_: object) -> dict[str, object]:
+        return {**_NUMBER, "maximum": self.high} | ({"minimum": self.low} if math.isfinite(self.low) else {})
+
+    def _within(self, value: object) -> float:
         number = _number(value)
-        if number <= high and (low is None or number >= low):
+        if self.low <= number <= self.high:
             return number
-        limits = f"at most {high * 100:g}%" if low is None else f"between {low * 100:g}% and {high * 100:g}%"
-        meant = number / 100 <= high and (low is None or number / 100 >= low) and not isinstance(value, str)
-        raise ValueError(f"must be {limits}" + (f". Did you mean {number:g}%?" if meant else ""))
-
-    return BeforeValidator(within)
+        limits = f"between {self.low:.0%} and" if math.isfinite(self.low) else "at most"
+        meant = self.low <= number / 100 <= self.high and not isinstance(value, str)
+        raise ValueError(f"must be {limits} {self.high * 100:g}%" + (f". Did you mean {number:g}%?" if meant else ""))
 
 
 _SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"], "minLength": 1})
-_NUMBER = WithJsonSchema({"type": ["number", "string"], "pattern": PERCENTAGE})
+_NUMBER = {"type": ["number", "string"], "pattern": PERCENTAGE}
 
 Text = Annotated[str, BeforeValidator(_text), _SCALAR]
 Expression = Annotated[str, BeforeValidator(_expression), _SCALAR]
-Number = Annotated[float, BeforeValidator(_number), _NUMBER]
-Share = Annotated[float, share(0, 1), _NUMBER]
-Drop = Annotated[float, share(-1, 1), _NUMBER]
-Saving = Annotated[float, share(None, 1), _NUMBER]
-Confidence = Annotated[float, share(0.5, 0.9999), _NUMBER]
+Number = Annotated[float, BeforeValidator(_number), WithJsonSchema(_NUMBER)]
+Share = Annotated[float, _Percentage(0, 1)]
+Drop = Annotated[float, _Percentage(-1, 1)]
+Saving = Annotated[float, _Percentage(-math.inf, 1)]
+Confidence = Annotated[float, _Percentage(0.5, 0.9999)]
 Positive = Annotated[int, Field(ge=1, le=10**12), BeforeValidator(_whole)]
 FactValue = Annotated[Fact, PlainValidator(_fact), WithJsonSchema({"type": ["string", "number", "boolean", "null"]})]
 
@@ -110,5 +130,5 @@ class Spec(BaseModel):
     def _has_a_value(cls, value: object) -> object:
         # `replacement:` above lines that lost their indent must not read as "no replacement rule".
         if value is None and not cls.takes_null:
-            raise ValueError("has no value. Give it one, or delete it")
+            raise ValueError(EMPTY)
         return value
