@@ -1,6 +1,6 @@
 """The seam between results, wherever they live, and the code that measures them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -24,7 +24,12 @@ class Input:
 
     name: str  # a relative path, never an absolute one
     stem: str  # what `file_name()` gives
-    sha256: str
+    digest: Callable[[], str]
+
+    @property
+    def sha256(self) -> str:
+        """Hashing runs beside the queries, and this waits for it: ask last."""
+        return self.digest()
 
 
 class Database(Protocol):

@@ -1,0 +1,158 @@
+"""JSON Lines, which is also the form in which the database gets whatever is read in Python."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from engine.data import limits
+from engine.data.columns import Column, headed, json_column
+from engine.data.database import DuckDatabase, UnreadableError, path_literal
+from engine.data.source import Source, Staged
+from engine.data.table import quoted
+from engine.text import label
+
+_OPTIONS = (
+    "format = 'newline_delimited', hive_partitioning = false, compression = 'uncompressed',"
+    f" maximum_object_size = {limits.LINE_BYTES}"
+)
+_HAS_A_VALUE = r'":\s*(?:"[^"\\ ]|[-0-9tf])'
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Objects:
+    keys: tuple[str, ...]
+    names: tuple[str, ...]
+    may_have_empty_rows: bool
+    semicolons = False
+
+    @property
+    def width(self) -> int:
+        return len(self._scanned)
+
+    @property
+    def _scanned(self) -> dict[str, str]:
+        """The database cannot fetch an empty key, or two that differ only by case. Those are refused if used."""
+        return {key.lower(): key for key in self.keys if key and "\0" not in key}
+
+    def scan(self, paths: str) -> str:
+        types = ", ".join(f"{quoted(key)}: 'JSON'" for key in self._scanned.values())
+        return f"read_json({paths}, columns = {{{types}}}, records = true, {_OPTIONS})"
+
+    def columns(self, database: DuckDatabase, view: str) -> Sequence[Column]:
+        position = {key: at for at, key in enumerate(self._scanned)}
+        return [
+            headed(json_column(name, f"c{position[key.lower()]}", database, view), at)
+            for at, (key, name) in enumerate(zip(self.keys, self.names, strict=True))
+            if key.lower() in position
+        ]
+
+
+def read(source: Source) -> Staged:
+    def place(nth: int) -> str:
+        filled = (number for number, line in enumerate(source.lines(), 1) if line.strip())
+        return f"line {next(islice(filled, nth - 1, None), nth)}"
+
+    def tidy() -> Path:
+        return _write(source, (row for _, row in objects(source)), place)[0]
+
+    source.check_signature()
+    path = source.path if source.is_utf8 else tidy()
+    try:
+        layout = _layout(source, path)
+    except UnreadableError:
+        path = tidy()
+        layout = _layout(source, path)
+    return Staged(path, layout, place, tidy)
+
+
+def stage(
+    source: Source, rows: Iterable[Row], place: Callable[[int], str], names: Mapping[str, str] | None = None
+) -> Staged:
+    """Hands rows that were read in Python to the database. `names` gives the column's name for each key."""
+    path, keys = _write(source, rows, place)
+    if not any(keys):
+        raise source.no_rows()
+    names = names or {key: key for key in sorted(keys)}
+    return Staged(path, Objects(tuple(names), tuple(names.values()), True), place, lambda: path)
+
+
+def objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's number and object."""
+    for number, line in enumerate(source.lines(), 1):
+        if line.strip():
+            row = parse(source, line.rstrip(), f"line {number}")
+            if not isinstance(row, dict):
+                raise source.error(
+                    "each line of JSON Lines must be an object. If the file is one array, rename it to end in .json.",
+                    f"line {number}",
+                )
+            yield number, row
+
+
+def parse(source: Source, text: str | bytes, place: str | None = None) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        mapping = dict(pairs)
+        if len(mapping) < len(pairs):
+            twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise source.error(f"an object has two keys named {label(twice)}. Rename or remove one.", place)
+        return mapping
+
+    try:
+        return json.loads(text, object_pairs_hook=unique)
+    except json.JSONDecodeError as error:
+        if "\0" in error.doc[:100]:
+            raise source.wrong_encoding() from None
+        cut_off = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        problem = "the JSON is cut off" if cut_off else f"the JSON is cut off or not valid at column {error.colno}"
+        raise source.error(f"{problem}. Mend it, or export the file again.", place or f"line {error.lineno}") from None
+    except (RecursionError, ValueError):
+        raise source.error("the JSON is nested too deeply, or holds a value that cannot be read.", place) from None
+
+
+def _write(source: Source, rows: Iterable[Row], place: Callable[[int], str]) -> tuple[Path, set[str]]:
+    target = source.new_path()
+    keys: set[str] = set()
+    with target.open("wb") as stream:
+        for nth, row in enumerate(rows, 1):
+            # JavaScript that shortens a text can leave half a surrogate pair, which UTF-8 cannot hold.
+            line = _ENCODER.encode(row).encode(errors="replace") + b"\n"
+            if len(line) >= limits.LINE_BYTES:
+                raise source.too_long(place(nth))
+            keys.update(row)
+            _check_width(source, len(keys))
+            stream.write(line)
+    return target, {key.encode(errors="replace").decode() for key in keys}
+
+
+def _layout(source: Source, path: Path) -> Objects:
+    """Looks at every line, since a key may first appear in the last."""
+    shapes = (
+        f"SELECT DISTINCT json_keys(json) AS keys, starts_with(json, '{{') AS is_object,"
+        f" regexp_matches(json, {quoted(_HAS_A_VALUE)}) AS filled FROM read_json_objects({path_literal(path)}, {_OPTIONS})"
+    )
+    found = source.database.rows(
+        f"SELECT key, bool_and(is_object), bool_and(filled) FROM (SELECT unnest(keys || ['']) AS key, * FROM ({shapes}))"
+        f" GROUP BY key ORDER BY key LIMIT {limits.COLUMNS + 2}"
+    )
+    if not found:
+        raise source.no_rows()
+    # Every line was given the empty key, so the first row speaks for them all.
+    (_, all_objects, all_filled), keys = found[0], tuple(key for key, *_ in found[1:])
+    if not all_objects:
+        raise UnreadableError(f"{source.name}: a line is not a JSON object.")
+    if not keys:
+        raise source.no_rows()
+    _check_width(source, len(keys))
+    return Objects(keys, keys, may_have_empty_rows=not all_filled)
+
+
+def _check_width(source: Source, keys: int) -> None:
+    if keys > limits.COLUMNS:
+        raise source.error(f"the rows have over {limits.COLUMNS:,} different keys, the limit.")

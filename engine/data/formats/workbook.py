@@ -1,0 +1,86 @@
+"""Excel workbooks. Dates come as dates, and a formula as the value that was last saved for it."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import date, datetime, time, timedelta
+from itertools import chain, islice
+from typing import Any
+
+import openpyxl
+
+from engine.data.columns import folded
+from engine.data.formats import headers, json_lines
+from engine.data.source import Source, Staged
+from engine.errors import DataError
+from engine.text import label, listing
+
+LAST_ROW = 1_048_576  # of any sheet
+
+
+def read(source: Source) -> Staged:
+    source.check_signature(own=b"PK\x03\x04")
+    try:
+        with source.path.open("rb") as stream, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles and extensions, which hold no values
+            source.check_expansion(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
+            with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as book:
+                return _stage(source, _chosen(source, book.worksheets))
+    except (DataError, OSError):
+        raise
+    except Exception:  # openpyxl raises whatever its parsers do
+        raise source.error("the file is cut off, damaged or not a workbook. Save it again as .xlsx.") from None
+
+
+def _chosen(source: Source, sheets: list[Any]) -> Any:
+    if wanted := source.spec.sheet:
+        options = [sheet for sheet in sheets if folded(sheet.title) == folded(wanted)]
+        problem = f"no sheet is named {label(wanted)}"
+    else:
+        options = sheets = [sheet for sheet in sheets if len(sheets) == 1 or any(_filled_rows(sheet))]
+        problem = "the workbook has several sheets"
+    if not sheets:
+        raise source.no_rows()
+    if len(options) != 1:
+        titles = listing((label(sheet.title) for sheet in sheets), most=10, last="or")
+        raise source.error(f"{problem}. Name one with data.sheet: {titles}.")
+    return options[0]
+
+
+def _filled_rows(sheet: Any) -> Iterator[tuple[int, dict[int, Any]]]:
+    sheet.reset_dimensions()  # some writers state a size that leaves rows out
+    for number, row in enumerate(islice(sheet.iter_rows(values_only=True), LAST_ROW), 1):
+        cells = {at: _plain(cell) for at, cell in enumerate(row) if cell is not None and str(cell).strip()}
+        if cells:
+            yield number, cells
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    return cell.total_seconds() if isinstance(cell, timedelta) else cell
+
+
+def _stage(source: Source, sheet: Any) -> Staged:
+    rows = _filled_rows(sheet)
+    sample = list(islice(rows, headers.SAMPLE_ROWS))
+    if not sample:
+        raise source.no_rows()
+    texts = [[str(cells.get(at, "")) for at in range(max(cells) + 1)] for _, cells in sample]
+    at = headers.header_index(texts, headers.expected_names(source.spec))
+    names = headers.column_names(texts[at], max(map(len, texts[at:])), source)
+    numbers = []
+
+    def body() -> Iterator[dict[str, Any]]:
+        for number, cells in chain(sample[at + 1 :], rows):
+            numbers.append(number)
+            yield {str(column): cell for column, cell in cells.items()}
+
+    def place(nth: int) -> str:
+        return f"sheet {label(title)}, row {numbers[nth - 1]}"
+
+    title = sheet.title
+    return json_lines.stage(source, body(), place, {str(column): name for column, name in enumerate(names)})

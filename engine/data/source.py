@@ -1,0 +1,155 @@
+"""What a format's reader is given, and what it gives back."""
+
+import codecs
+import gzip
+import uuid
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol, TextIO
+
+from engine.data import limits
+from engine.data.columns import Column
+from engine.data.database import DuckDatabase
+from engine.data.files import File
+from engine.errors import DataError
+from engine.policy.data_spec import DataSpec
+
+# How files start that are often saved under another format's name.
+_SIGNATURES = {
+    b"PAR1": "is Parquet. Rename it to end in .parquet",
+    b"\x1f\x8b": "is gzipped. Add .gz to its name",
+    b"PK\x03\x04": "is a zip archive. If it is a workbook, rename it to end in .xlsx; otherwise unpack it",
+    b"\xd0\xcf\x11\xe0": "is an old or password-protected workbook. Save it as a plain .xlsx",
+    b"version https://git-lfs": "is a Git LFS pointer, not the data. Run `git lfs pull`",
+}
+
+
+class Layout(Protocol):
+    """How the database scans a file. Files whose layouts are equal share one scan."""
+
+    def scan(self, paths: str) -> str:
+        """A table function over a list of paths."""
+
+    def columns(self, database: DuckDatabase, view: str) -> Sequence[Column]:
+        """The columns of `view`, which gives those of the scan as c0, c1 and so on."""
+
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def may_have_empty_rows(self) -> bool: ...
+
+    @property
+    def semicolons(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A file that the database can scan: the input itself if it can be, or else a copy in the scratch folder."""
+
+    path: Path
+    layout: Layout
+    place: Callable[[int], str]  # from the nth row that the scan gives to where a user finds it
+    # For when the scan fails: returns a tidied copy with the same layout, or raises a DataError that says where.
+    repair: Callable[[], Path]
+    unfinished: str | None = None
+    owner: str = ""  # whose rows these are, if the file itself does not say
+
+
+@dataclass(frozen=True)
+class Source:
+    file: File
+    spec: DataSpec
+    database: DuckDatabase
+    beside: Callable[[str], "Source | None"]  # a file in the same folder, which becomes an input too
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.spec.encoding).name in ("utf-8", "utf-8-sig")
+
+    @cached_property
+    def path(self) -> Path:
+        """The file's content, unzipped if need be."""
+        path = self._gunzipped() if self.file.gzipped else self.file.real
+        if not path.stat().st_size:
+            raise self.error("the file is empty, with no rows. Check that the evaluation finished writing it.")
+        return path
+
+    def error(self, problem: str, place: str | None = None) -> DataError:
+        return DataError(f"{self.name}, {place}: {problem}" if place else f"{self.name}: {problem}")
+
+    def no_rows(self) -> DataError:
+        return self.error("the file has no rows. Check that the evaluation finished writing it.")
+
+    def new_path(self) -> Path:
+        return self.database.scratch / uuid.uuid4().hex
+
+    def check_signature(self, own: bytes = b"") -> None:
+        """Refuses a file that starts as another format does."""
+        with self.path.open("rb") as stream:
+            start = stream.read(32)
+        for signature, problem in _SIGNATURES.items():
+            if signature != own and start.startswith(signature):
+                raise self.error(f"despite its name, this file {problem}.")
+
+    def check_expansion(self, size: int) -> None:
+        if size > max(limits.EXPANSION_FLOOR_BYTES, limits.EXPANSION * self.file.real.stat().st_size):
+            raise self.error(f"it unpacks to over {limits.EXPANSION} times its size, the limit. Unpack it yourself.")
+
+    def lines(self) -> Iterator[str]:
+        """Each line with its ending."""
+        with self._text() as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(limits.LINE_BYTES), ""), 1):
+                if len(line) > limits.LINE_BYTES // 4 and len(line.encode()) >= limits.LINE_BYTES:
+                    raise self.too_long(f"line {number}")
+                yield line.removeprefix("\ufeff")
+
+    def too_long(self, place: str) -> DataError:
+        return self.error(
+            f"it is over {limits.LINE_BYTES // limits.MEGABYTE} MB long, the limit. Leave out the long text.", place
+        )
+
+    def text(self) -> str:
+        if self.path.stat().st_size > limits.DOCUMENT_BYTES:
+            raise self.error(
+                f"it is over {limits.DOCUMENT_BYTES // limits.MEGABYTE:,} MB, the limit for one JSON document. "
+                "Save it as JSON Lines or Parquet."
+            )
+        with self._text() as stream:
+            return stream.read().removeprefix("\ufeff")
+
+    @contextmanager
+    def _text(self) -> Iterator[TextIO]:
+        self.check_signature()
+        try:
+            with self.path.open(encoding=self.spec.encoding, newline="") as stream:
+                yield stream
+        except UnicodeError:
+            raise self.wrong_encoding() from None
+
+    def wrong_encoding(self) -> DataError:
+        return self.error(
+            f"the file is not {self.spec.encoding} text. Save it as UTF-8, or name its encoding with data.encoding, "
+            "such as gbk, cp1252 or utf-16."
+        )
+
+    def _gunzipped(self) -> Path:
+        target = self.new_path()
+        try:
+            with gzip.open(self.file.real) as packed, target.open("wb") as unpacked:
+                while block := packed.read(limits.MEGABYTE):
+                    unpacked.write(block)
+                    self.check_expansion(unpacked.tell())
+        except EOFError:
+            raise self.error("the gzip stream is cut off. Copy or export the file again.") from None
+        except (gzip.BadGzipFile, zlib.error):
+            raise self.error("the file is damaged, or not gzipped. If it is not, drop .gz from its name.") from None
+        return target

@@ -1,0 +1,57 @@
+"""How people and spreadsheets spell values. The patterns mean the same to Python and to a database."""
+
+from typing import Literal
+
+SPACES = " \t\r\n\x0b\x0c\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+TRUE = ("true", "1", "yes", "pass", "是")
+FALSE = ("false", "0", "no", "fail", "否")
+NO_VALUE = ("nan", "-nan", "na", "n/a", "#n/a", "null", "nat")
+
+# Longer spellings come first, so that `US$` is not taken for `$`.
+CURRENCIES = {
+    "US$": "USD", "HK$": "HKD", "CA$": "CAD", "A$": "AUD", "S$": "SGD", "R$": "BRL", "CN¥": "CNY", "RMB": "CNY",
+    **{code: code for code in ["USD", "EUR", "GBP", "CNY", "JPY", "INR", "KRW", "CHF", "CAD", "AUD", "HKD", "SGD", "BRL", "SEK", "NOK", "DKK", "PLN"]},
+    "$": "USD", "€": "EUR", "£": "GBP", "¥": "CNY", "￥": "CNY", "元": "CNY", "円": "JPY", "₹": "INR", "₩": "KRW",
+    "₽": "RUB", "₪": "ILS", "₺": "TRY", "zł": "PLN",
+}  # fmt: skip
+CURRENCY = "|".join(sign.replace("$", r"\$") for sign in CURRENCIES)
+MAYBE_GROUPED = r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}"
+_GAP = "[ \xa0\u2009\u202f]"
+
+
+def decorated_number(mark: str) -> str:
+    """A number with that decimal mark, perhaps grouped, with a currency or a percent sign, or in brackets."""
+    grouper = "," if mark == "." else "."
+    whole = f"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:[{grouper}'’]|{_GAP})[0-9]{{3}})+"
+    if mark == ".":
+        whole += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"  # lakhs and crores
+    digits = f"(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    before = f"(?:{CURRENCY}){_GAP}*"
+    amount = f"(?:{before}[-+−]?{digits}|{digits}(?:{_GAP}*(?:{CURRENCY}|%))?)"
+    return rf"[-+−]?{amount}|(?:{before})?\({amount}\)"
+
+
+DateOrder = Literal["%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"]
+DATE_ORDERS: tuple[DateOrder, ...] = ("%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d")
+UNORDERED_DATE = "[0-9]{1,2} [0-9]{1,2} [0-9]{2}(?:[0-9]{2})?"
+OFFSET = "(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)"
+# In lower case. The groups are 上午 or 下午, hour, minute, second, am or pm, UTC, and an offset. A zone such as
+# CST is left unread, since it stands for several.
+CLOCK = (
+    f"(?:t|(?:,|{_GAP})+)(上午|下午)?{_GAP}*([0-9]{{1,2}}):([0-9]{{2}})(?::([0-9]{{2}}(?:[.,][0-9]+)?))?"
+    rf"{_GAP}*([ap]\.?m\.?)? *(z|utc|gmt)? *([-+][0-9]{{2}}(?::?[0-9]{{2}})?)?(?: \([a-z ]+\))?$"
+)
+DATE_NOISE = r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|at|of)\b"
+
+
+def date_forms(order: DateOrder | None) -> dict[str, tuple[str, ...]]:
+    """For each shape of a date without its punctuation, the `strptime` formats to try."""
+    forms: dict[str, tuple[str, ...]] = {
+        "[0-9]{4} [0-9]+ [0-9]+": ("%Y %m %d",),
+        "[0-9]+ [a-z]+ [0-9]{4}": ("%d %b %Y", "%d %B %Y"),
+        "[a-z]+ [0-9]+ [0-9]{4}": ("%b %d %Y", "%B %d %Y"),
+        "[0-9]+ [a-z]{3} [0-9]{2}": ("%d %b %y",),
+    }
+    if order:
+        forms[f"[0-9]+ [0-9]+ [0-9]{{{4 if '%Y' in order else 2}}}"] = (order,)
+    return forms

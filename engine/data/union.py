@@ -1,0 +1,114 @@
+"""The `Table` over any number of parts. Its SQL holds nothing that is particular to one database."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+from engine.data import cells
+from engine.data.cells import Convention
+from engine.data.columns import MISSING, Column, folded
+from engine.data.parts import Part
+from engine.data.survey import Survey
+from engine.data.table import Cell, CellKind, Database, Input
+
+Settled = Mapping[tuple[Cell, int], Convention]
+
+
+@dataclass(frozen=True)
+class UnionTable:
+    database: Database
+    inputs: Sequence[Input]
+    unfinished: Sequence[str]
+    parts: Sequence[Part]
+    places: Mapping[int, Callable[[int], str]]  # for each input, from its nth row to `row 52`
+    stated: Convention
+
+    @cached_property
+    def columns(self) -> Sequence[str]:
+        names = {folded(column.name): column.name.strip() for part in self.parts for column in part.columns}
+        return list(names.values())
+
+    def find(self, path: Sequence[str]) -> str | None:
+        found = [match for part in self.parts if (match := part.find(".".join(path)))]
+        return found[0][0] if found else None
+
+    def select(self, cells: Mapping[str, Cell], *, careful: bool = False, numbered: bool = False) -> str:
+        settled = self._settle(tuple(dict.fromkeys(cells.values()))) if careful else None
+        return " UNION ALL ".join(self._select(part, cells, settled, numbered) for part in self.parts)
+
+    def convert(self, text_sql: str, kind: CellKind) -> str:
+        # With no column to look at, `1,200` is read only if the policy states the mark.
+        careful = kind == "time" or self.stated.decimal is not None
+        convention = replace(self.stated, dots_may_group=any(part.semicolons for part in self.parts))
+        return cells.value(cells.parsed(Column("", f"({text_sql})"), kind, convention, careful=careful), kind)
+
+    def place(self, input_index: int, row_index: int) -> str:
+        part = next(part for part in self.parts if input_index in part.inputs)
+        first = 1
+        if len(part.inputs) > 1:
+            query = f"SELECT min(row_index) FROM {part.relation(True)} WHERE input_index = {input_index}"
+            first = self.database.rows(query)[0][0]
+        return f"{self.inputs[input_index].name}, {self.places[input_index](int(row_index) - first + 1)}"
+
+    def advice(self, cell: Cell, text: str) -> str:
+        if folded(text) == folded(cell.column):
+            return "This looks like a second header, as when files are joined. Remove the row."
+        if cell.kind == "condition":
+            words = "A condition is true/false, 1/0, yes/no, pass/fail or 是/否."
+            if re.fullmatch(r"[-+0-9.,%]+", text):
+                return f"{words} To turn a score into one, compare it, as in `score >= 0.8`."
+            return f"{words} To use other words, compare with them, as in `status = 'ok'`."
+        if cell.kind == "time":
+            if self.stated.time_format:
+                return "It does not fit data.time_format, which must describe the whole cell, clock and all."
+            return (
+                "Write times as 2026-01-31 14:30:00 or in epoch seconds, or describe them with data.time_format. "
+                "If this column is not the time of a run, set data.columns.time to null."
+            )
+        if re.fullmatch(r"[-+]?(inf|infinity|[0-9.]+e\+?[0-9]+)", text, re.IGNORECASE):
+            return "A number must be finite. Leave the cell empty if the value is unknown."
+        return (
+            "Write a number, or leave the cell empty if the value is unknown. To drop a unit, use an expression "
+            "such as `replace(latency, 'ms', '')`."
+        )
+
+    @cached_property
+    def _settle(self) -> Callable[[tuple[Cell, ...]], Settled]:
+        survey = Survey(self.database, self.place)
+        return cache(lambda wanted: survey.conventions(self.parts, wanted, self._stated_for))
+
+    def _stated_for(self, part: Part) -> Convention:
+        return replace(self.stated, dots_may_group=part.semicolons)
+
+    def _select(self, part: Part, wanted: Mapping[str, Cell], settled: Settled | None, numbered: bool) -> str:
+        """Three layers, so that each cell is fetched once and parsed once."""
+        carried = ["input_index", "row_index"] if numbered else ["input_index"]
+        fetched, parsed, final = list(carried), list(carried), list(carried)
+        for at, (alias, cell) in enumerate(wanted.items()):
+            stored = found[1] if (found := part.find(cell.column)) else MISSING
+            column = Column(stored.name, f"stored_{at}", stored.storage)
+            fetched.append(f"{stored.sql} AS {column.sql}")
+            if stored.number and cell.kind == "number":
+                column = replace(column, number=f"number_{at}")
+                fetched.append(f"{stored.number} AS {column.number}")
+            parsed += [column.sql, f"{self._parsed(part, column, cell, settled)} AS parsed_{at}"]
+            value = cells.value(f"parsed_{at}", cell.kind)
+            bad = f"CASE WHEN {value} IS NULL THEN {cells.unless_blank(column, cell.kind, self.stated)} END"
+            final += [f'{value} AS "{alias}"', f'{MISSING.sql if cell.kind == "text" else bad} AS "{alias}_bad"']
+        rows = f"SELECT {', '.join(fetched)} FROM {part.relation(numbered)}{part.where_filled}"
+        return f"SELECT {', '.join(final)} FROM (SELECT {', '.join(parsed)} FROM ({rows}))"
+
+    def _parsed(self, part: Part, column: Column, cell: Cell, settled: Settled | None) -> str:
+        stated = self._stated_for(part)
+        if settled is None:
+            return cells.parsed(column, cell.kind, stated, careful=False)
+        inputs = defaultdict(list)
+        for index in part.inputs:
+            inputs[settled.get((cell, index), stated)].append(str(index))
+        branches = (
+            f"WHEN input_index IN ({', '.join(ids)}) THEN {cells.parsed(column, cell.kind, way, careful=True)}"
+            for way, ids in inputs.items()
+        )
+        return f"CASE {' '.join(branches)} END"
