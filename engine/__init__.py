@@ -1,0 +1,21 @@
+"""Go, no-go or inconclusive for LLM and agent evaluations: `engine.decide("policy.yaml")`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from engine.errors import EngineError
+
+if TYPE_CHECKING:
+    from engine.verdict.decision import Decision
+    from engine.workflows.decide import decide
+
+__all__ = ["Decision", "EngineError", "decide"]
+
+# Imported at first use, so that `engine --help` and `engine validate` load no database.
+_HOMES = {"Decision": "engine.verdict.decision", "decide": "engine.workflows.decide"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'engine' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""Rows to per-task values to sums to estimates. The only package that builds aggregate SQL."""

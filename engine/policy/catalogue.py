@@ -75,7 +75,7 @@ _ENTRIES = (
            "Tasks that fail some trial, where the incumbent passed all", "Quality", "incumbent"),
     _count("broken", "min", forms.TaskChange("broken"), "Tasks that fail every trial, where the incumbent passed all",
            "Quality", "incumbent"),
-    _rate("consistency", "max", forms.Agreement("case when succeeded() then 1 when failed() then 0 else 2 end"),
+    _rate("consistency", "max", forms.Agreement("succeeded()", ("failed()",)),
           "Share of tasks whose trials all have one outcome", "Reliability", "trials"),
     _rate("first_pass_rate", "max", forms.Rate("succeeded() and role('retries') = 0"),
           "Share of runs that succeed with no retry", "Reliability", "retries"),

@@ -63,6 +63,7 @@ class Trials:
 @dataclass(frozen=True)
 class Agreement:
     of: str
+    and_of: tuple[str, ...] = ()  # more values that the trials must agree on
 
 
 @dataclass(frozen=True)

@@ -48,8 +48,9 @@ class Interval:
     def within(self, lowest: float | None, highest: float | None) -> "Interval":
         """Cut to the values that the metric can take."""
         limits = (-np.inf if lowest is None else lowest, np.inf if highest is None else highest)
-        cut = {name: np.clip(getattr(self, name), *limits) for name in ("value", "low", "high")}
-        return replace(self, **cut)
+        has_none = np.isinf(self.low) & np.isinf(self.high)
+        low, high = (np.where(has_none, end, np.clip(end, *limits)) for end in (self.low, self.high))
+        return replace(self, value=np.clip(self.value, *limits), low=low, high=high)
 
 
 # The interval that the same data would give with that many times the tasks.

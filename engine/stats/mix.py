@@ -6,9 +6,9 @@ from engine.stats.distributions import chi_square_critical
 from engine.stats.interval import Array
 
 
-def share_moved(mine: Array, theirs: Array) -> float:
-    """The share of one's counts that would have to move to match the other's shares."""
-    return float(np.abs(mine / mine.sum() - theirs / theirs.sum()).sum() / 2)
+def gap_in_shares(mine: Array, theirs: Array) -> float:
+    """The differences between two sets of counts' shares, added up."""
+    return float(np.abs(mine / mine.sum() - theirs / theirs.sum()).sum())
 
 
 def differs_beyond_chance(mine: Array, theirs: Array, alpha: float) -> bool:

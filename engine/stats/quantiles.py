@@ -1,10 +1,12 @@
 """Which order statistics give a quantile and bound it. Ranks count from 1."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from engine.stats.distributions import binomial_quantile, normal_critical
 from engine.stats.interval import Array, Interval
-from engine.stats.sample import Influence, Sample, settled
+from engine.stats.sample import Influence, Powers, settled
 
 
 def interpolation(rows: Array, share: float) -> tuple[Array, Array, Array]:
@@ -13,11 +15,14 @@ def interpolation(rows: Array, share: float) -> tuple[Array, Array, Array]:
     return np.floor(position), np.ceil(position), position - np.floor(position)
 
 
-def design_effect(within_cut: Sample, share: float) -> Array:
-    """How many rows are worth one independent row, judged by which of them lie within a cut near the quantile."""
-    rows, found = within_cut.bottom, within_cut.value
-    variance = settled(Influence.on_ratio(within_cut.top, rows).terms(within_cut.sums, 2))
-    every_row_alike = within_cut.sums[0, 2] / rows
+def design_effect(sums: Mapping[Powers, Array], share: float) -> Array:
+    """How many rows are worth one independent row, judged by which of them lie within a cut near the quantile.
+
+    A unit's top is its rows within the cut, and its bottom all its rows.
+    """
+    rows, found = sums[0, 1], sums[1, 0] / sums[0, 1]
+    variance = settled(Influence.on_ratio(sums[1, 0], rows).terms(sums, 2))
+    every_row_alike = sums[0, 2] / rows
     # Where ties put the cut far from the quantile, it says little, so assume the worst.
     is_near = np.abs(found - share) <= np.maximum(min(share, 1 - share) / 2, 1 / rows)
     measured = variance * rows / (found * (1 - found))

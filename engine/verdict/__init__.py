@@ -1,0 +1,1 @@
+"""Estimates to checks to a Decision."""

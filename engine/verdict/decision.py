@@ -35,6 +35,7 @@ class Outcome(Estimate):
     """How one figure stands against a threshold."""
 
     status: Status
+    could_be_noise: bool = False  # it fails, but its interval reaches the threshold
     next_step: str | None = None  # what would settle an inconclusive
     tasks: int | None = None
     tasks_needed: int | None = None  # in all, to pass 80% of the time if the value is the true one

@@ -1,0 +1,202 @@
+"""Compiles an expression's tree to SQL in which a blank stays a blank and nothing can raise.
+
+A cell has no type of its own: it is read as whatever its place in the expression needs.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from engine.measure.conversions import as_number, as_time, convert, from_literal
+from engine.measure.layers import Layers
+from engine.measure.values import Value, made_from
+from engine.policy.expressions import ARITHMETIC, COMPARISONS, Node, literal
+from engine.policy.functions import FUNCTIONS, Kind
+
+_CONDITIONS = (*COMPARISONS, "and", "or", "not", "in", "like", "is null")
+_STRONGEST_FIRST: tuple[Kind, ...] = ("time", "number", "condition", "text")
+
+
+def literal_kind(value: object) -> Kind | None:
+    kinds: dict[type, Kind] = {bool: "condition", int: "number", float: "number", str: "text"}
+    return kinds.get(type(value))
+
+
+def common_kind(kinds: Iterable[Kind | None]) -> Kind | None:
+    found = set(kinds)
+    return next((kind for kind in _STRONGEST_FIRST if kind in found), None)
+
+
+class Compiler(ABC):
+    """Subclasses say what names and the engine's own functions mean."""
+
+    def __init__(self, layers: Layers, timezone: str) -> None:
+        self.layers = layers
+        self.timezone = timezone
+        self._compiled: dict[tuple[Node, Kind], Value] = {}
+
+    @abstractmethod
+    def name(self, path: tuple[str, ...], kind: Kind) -> Value: ...
+
+    @abstractmethod
+    def name_kind(self, path: tuple[str, ...]) -> Kind | None: ...
+
+    @abstractmethod
+    def engine_value(self, node: Node) -> Value:
+        """The value of `role()` or of a function that has no SQL template."""
+
+    def value(self, node: Node, kind: Kind | None = None) -> Value:
+        key = (node, kind or self.kind_of(node) or "text")
+        if key not in self._compiled:
+            self._compiled[key] = convert(self._compile(*key), key[1], self.layers)
+        return self._compiled[key]
+
+    def named(self, value: Value) -> Value:
+        """The same value, with SQL that is cheap to repeat."""
+        return replace(value, sql=self.layers.bind(value.sql))
+
+    def join(self, parts: Iterable[Value], sql: str, kind: Kind) -> Value:
+        return made_from(parts, sql, kind, self.layers)
+
+    def kind_of(self, node: Node) -> Kind | None:
+        """The kind that it has of itself; None for a cell, which has none."""
+        match node.op:
+            case "literal":
+                return literal_kind(node.value)
+            case "name":
+                return self.name_kind(node.path)
+            case "role":
+                return self.engine_value(node).kind
+            case "case":
+                return common_kind(map(self.kind_of, (*node.args[1::2], node.args[-1])))
+            case "coalesce":
+                return common_kind(map(self.kind_of, node.args))
+            case "nullif":
+                return self.kind_of(node.args[0])
+            case op if op in FUNCTIONS:
+                return FUNCTIONS[op].gives
+        return "condition" if node.op in _CONDITIONS else "number" if node.op in ARITHMETIC else "text"
+
+    def _compile(self, node: Node, kind: Kind) -> Value:
+        match node.op:
+            case "literal":
+                return from_literal(node.value, kind, self.layers, self.timezone)
+            case "name":
+                return self.name(node.path, kind)
+            case "case":
+                return self._case(node.args, kind)
+            case "nullif":
+                is_equal = Node("coalesce", (Node("=", node.args), literal(False)))
+                return self._case((is_equal, literal(None), node.args[0]), kind)
+            case "coalesce":
+                return self._each(node.args, kind, "coalesce({})", ", ")
+            case "and" | "or":
+                return self._each(node.args, "condition", "({})", f" {node.op} ")
+            case "not":
+                return self._each(node.args, "condition", "(not {})")
+            case "||":
+                return self._each(node.args, "text", "({})", " || ")
+            case "is null":
+                operand = self.value(node.args[0])
+                return self.join([operand], f"({operand.sql} is null)", "condition")
+            case "in":
+                return self._membership(node.args[0], node.args[1:])
+            case "like":
+                operands = self._texts(node.args)
+                return self.join(operands, f"({operands[0].sql} like {operands[1].sql})", "condition")
+            case "greatest" | "least":
+                parts = [self.named(self.value(argument, "number")) for argument in node.args]
+                known = " and ".join(f"{part.sql} is not null" for part in parts)
+                best = f"{node.op}({', '.join(part.sql for part in parts)})"
+                return self.join(parts, f"case when {known} then {best} end", "number")
+            case op if op in COMPARISONS:
+                return self._comparison(op, *node.args)
+            case op if op in ARITHMETIC:
+                return self._finite(self._arithmetic(node))
+        return self._call(node) if node.op in FUNCTIONS and FUNCTIONS[node.op].sql else self.engine_value(node)
+
+    def _each(self, nodes: Sequence[Node], kind: Kind, template: str, between: str = "") -> Value:
+        parts = [self.value(node, kind) for node in nodes]
+        return self.join(parts, template.format(between.join(part.sql for part in parts)), kind)
+
+    def _case(self, parts: Sequence[Node], kind: Kind) -> Value:
+        """Unlike SQL's, it gives a blank when it meets a blank condition."""
+        used: list[Value] = []
+        branches, passed_over = "", []
+        for test_node, result_node in zip(parts[:-1:2], parts[1::2], strict=True):
+            test, result = self.named(self.value(test_node, "condition")), self.value(result_node, kind)
+            reached = " and ".join(passed_over) or "true"
+            used += [test.only_when(reached), result.only_when(f"{reached} and {test.sql}")]
+            branches += f" when {test.sql} then {result.sql} when {test.sql} is null then null"
+            passed_over.append(f"not {test.sql}")
+        default = self.value(parts[-1], kind).only_when(" and ".join(passed_over))
+        return self.join([*used, default], f"case{branches} else {default.sql} end", kind)
+
+    def _arithmetic(self, node: Node) -> Value:
+        # An overflow in a sum or product carries through to its result, so one test of that is enough.
+        left, right = (
+            self._arithmetic(side) if {node.op, side.op} <= {"+", "-", "*"} else self.value(side, "number")
+            for side in node.args
+        )
+        operand = f"nullif({self.layers.bind(right.sql)}, 0)" if node.op in "/%" else right.sql
+        return self.join([left, right], f"({left.sql} {node.op} {operand})", "number")
+
+    def _finite(self, value: Value) -> Value:
+        sql = self.layers.bind(value.sql)
+        return replace(value, sql=f"case when abs({sql}) < 1e308 then {sql} end")
+
+    def _call(self, node: Node) -> Value:
+        function = FUNCTIONS[node.op]
+        assert function.sql and function.gives
+        if node.op in ("contains", "starts_with") and node.args[1].text is not None:
+            parts = self._texts(node.args)
+        else:
+            parts = [self.named(self.value(*pair)) for pair in zip(node.args, function.takes, strict=True)]
+        sql = function.sql.format(*(part.sql for part in parts))
+        if function.gives != "number":
+            return self.join(parts, sql, function.gives)
+        return self._finite(self.join(parts, f"cast({sql} as double)", "number"))
+
+    def _texts(self, nodes: Sequence[Node]) -> list[Value]:
+        """Operands as text, in lower case if one is quoted text."""
+        parts = [self.value(node, "text") for node in nodes]
+        if any(node.text is not None for node in nodes):
+            return [replace(part, sql=f"lower({part.sql})") for part in parts]
+        return parts
+
+    def _membership(self, operand: Node, options: Sequence[Node]) -> Value:
+        is_plain_text = all(option.text is not None and not as_time(option.text) for option in options)
+        if is_plain_text and self.kind_of(operand) in (None, "text"):
+            parts = self._texts([operand, *options])
+        elif all(isinstance(option.value, float) for option in options):
+            parts = [self.value(node, "number") for node in (operand, *options)]
+        else:
+            return self.value(Node("or", tuple(Node("=", (operand, option)) for option in options)))
+        return self.join(parts, f"({parts[0].sql} in ({', '.join(part.sql for part in parts[1:])}))", "condition")
+
+    def _comparison(self, op: str, left: Node, right: Node) -> Value:
+        kind = common_kind([self.kind_of(left), self.kind_of(right)])
+        texts = [side.text for side in (left, right) if side.text is not None]
+        is_time = kind == "text" and any(map(as_time, texts))
+        if op in ("=", "<>") and (kind is None or is_time):
+            equal = self._equal_in_any_reading(left, right, ("time",) if is_time else ("number", "condition"))
+            return equal if op == "=" else replace(equal, sql=f"(not {equal.sql})")
+        if op not in ("=", "<>") and kind in (None, "text"):
+            is_number = kind is None or any(as_number(text) is not None for text in texts)
+            kind = "time" if is_time else "number" if is_number else kind
+        parts = self._texts((left, right)) if kind == "text" else [self.value(side, kind) for side in (left, right)]
+        return self.join(parts, f"({parts[0].sql} {op} {parts[1].sql})", "condition")
+
+    def _equal_in_any_reading(self, left: Node, right: Node, kinds: Sequence[Kind]) -> Value:
+        """`42.0` is `42` and `Yes` is `true`, since that is how one value looks when two tools have saved it."""
+        texts = [self.named(part) for part in self._texts((left, right))]
+        tests = [f"{texts[0].sql} = {texts[1].sql}"]
+        for kind in kinds:
+            one, other = (self.layers.bind(self.value(side, kind).sql) for side in (left, right))
+            test = f"{one} = {other}"
+            if kind == "number":
+                # Long digit strings and those with leading zeros are ids.
+                test += f" and abs({one}) < 1e15"
+                test += "".join(f" and not regexp_matches({text.sql}, '^0[0-9]')" for text in texts)
+            tests.append(f"coalesce({test}, false)")
+        return self.join(texts, f"({' or '.join(tests)})", "condition")

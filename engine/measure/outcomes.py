@@ -1,0 +1,130 @@
+"""What names mean on a whole run, which has an outcome and a cost."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+from engine.measure.attempts import Attempts
+from engine.measure.compiler import Compiler
+from engine.measure.conversions import convert
+from engine.measure.names import RowNames, not_negative
+from engine.measure.values import Flaw, Unavailable, Value
+from engine.policy.catalogue import MEASURED_ROLES
+from engine.policy.expressions import Node, calls, parse
+from engine.policy.functions import OUTCOME_FUNCTIONS, Kind
+from engine.policy.models import Component
+
+# How a run's outcome is read: as judged, with unjudged runs as successes, or as if every run succeeded or failed.
+Reading = Literal["judged", "generous", "success", "failure"]
+
+
+class RunNames(Compiler):
+    """Adds to `role()`: `judged`, `evidence`, `truth`, `component N`, `cheapest` and `dearest`."""
+
+    def __init__(self, rows: RowNames, attempts: Attempts | None, reading: Reading = "judged") -> None:
+        super().__init__(rows.layers, rows.timezone)
+        self.rows = rows
+        self.attempts = attempts
+        self.reading = reading
+        self.policy = rows.policy
+
+    def name(self, path: tuple[str, ...], kind: Kind) -> Value:
+        role = self.rows.role_of(path) or (path == ("retries",) and not self.rows.table.find(path) and "retries")
+        if self.attempts and role and role in MEASURED_ROLES:
+            return convert(self.role(role), kind, self.layers)
+        return self.rows.name(path, kind)
+
+    def name_kind(self, path: tuple[str, ...]) -> Kind | None:
+        return self.rows.name_kind(path)
+
+    def engine_value(self, node: Node) -> Value:
+        if node.op in OUTCOME_FUNCTIONS:
+            return self._outcomes[node.op]
+        if node.op == "row_cost":
+            return self._cost
+        return self.role(str(node.value)) if node.op == "role" else self.rows.engine_value(node)
+
+    def role(self, role: str) -> Value:
+        if role == "judged":
+            return replace(self._full, sql=f"({self._full.sql} is not null)")
+        if role in ("evidence", "truth"):
+            return self._rule(role)
+        if role.startswith("component "):
+            return self._components[int(role.split()[1])]
+        if role in ("cheapest", "dearest"):
+            return self._extreme_cost("success" if role == "cheapest" else "failure")
+        if self.attempts and role in MEASURED_ROLES:
+            return self.attempts.retries() if role == "retries" else self.attempts.total(self.rows.role(role))
+        return self.rows.role(role)
+
+    def _rule(self, key: str) -> Value:
+        text = getattr(self.policy.success, key, None)
+        if text is None:
+            raise Unavailable(f"the policy has no `success.{key}`", f"State `success.{key}`, on a table of runs.")
+        return self.named(self.value(parse(text), "condition"))
+
+    @cached_property
+    def _full(self) -> Value:
+        return self._rule("full")
+
+    @cached_property
+    def _outcomes(self) -> dict[str, Value]:
+        parts = [self._full]
+        succeeded, partly = f"coalesce({self._full.sql}, {str(self.reading == 'generous').lower()})", "false"
+        if self.policy.success and self.policy.success.partial:
+            parts.append(self._rule("partial"))
+            partly = f"coalesce(not {self._full.sql} and {parts[1].sql}, false)"
+        if self.reading in ("success", "failure"):
+            succeeded, partly = str(self.reading == "success").lower(), "false"
+        sql = {"succeeded": succeeded, "partly_succeeded": partly, "failed": f"not ({succeeded} or {partly})"}
+        # An outcome is never blank, so it names no column to blame for a blank.
+        source = replace(self.join(parts, "", "condition"), uses_outcome=True, columns=frozenset())
+        return {name: self.named(replace(source, sql=text)) for name, text in sql.items()}
+
+    @cached_property
+    def _components(self) -> list[Value]:
+        parts = [self._charge(name, component) for name, component in self.policy.cost.components.items()]
+        if not parts and "cost" not in self.rows.roles:
+            raise Unavailable("the data has no `cost` column", "Add a `cost` column, or state `cost.components`.")
+        return [replace(part, uses_cost=True) for part in parts or [self.role("cost")]]
+
+    @cached_property
+    def _cost(self) -> Value:
+        return self._sum(self._components)
+
+    def _sum(self, parts: list[Value]) -> Value:
+        return self.named(self.join(parts, " + ".join(part.sql for part in parts), "number"))
+
+    def _charge(self, name: str, component: Component) -> Value:
+        amount = self._amount(name, component)
+        if component.when is None:
+            return amount
+        when = self.named(self.value(parse(component.when), "condition"))
+        sql = f"case when {when.sql} then {amount.sql} when not {when.sql} then 0e0 end"
+        return self.named(self.join([when, amount.only_when(when.sql)], sql, "number"))
+
+    def _amount(self, name: str, component: Component) -> Value:
+        what = f"the cost `{name}`"
+        if component.fixed is not None:
+            runs = self.named(self.value(parse(component.spread_over or ""), "number"))
+            flaw = Flaw(f"{what} is spread over `{{}}` runs, from {runs.source}; that must be above 0", runs.sql)
+            fixed = not_negative(self.named(self.value(parse(component.fixed), "number")), what)
+            share = f"{fixed.sql} / nullif({runs.sql}, 0)"
+            return self.named(self.join([fixed, runs.flagged(flaw, f"{runs.sql} <= 0")], share, "number"))
+        node = parse(component.amount or component.total or "")
+        is_per_call = self.attempts and component.when is None and not calls(node) & OUTCOME_FUNCTIONS
+        amount = not_negative(self.named((self.rows if is_per_call else self).value(node, "number")), what)
+        if component.total is not None:
+            amount = self.named(replace(amount, sql=f"{amount.sql} / {self.rows.rows_read().sql}"))
+        return self.attempts.total(amount) if self.attempts and is_per_call else amount
+
+    def _extreme_cost(self, reading: Reading) -> Value:
+        """What the run would cost as a success, or as a failure that is charged every conditional component."""
+        supposed = RunNames(self.rows, self.attempts, reading)
+        parts = []
+        for (name, component), actual in zip(self.policy.cost.components.items(), self._components, strict=False):
+            charge = supposed._amount(name, component) if reading == "failure" else supposed._charge(name, component)
+            # A price that no row was charged may well be blank or unreadable, and that is no error.
+            sql = actual.sql if charge.sql == actual.sql else f"coalesce(abs({charge.sql}), {actual.sql})"
+            parts.append(replace(actual, sql=sql))
+        return self._sum(parts or self._components)

@@ -1,0 +1,65 @@
+"""Tallies of the rows that were read. They estimate nothing, so they have no interval."""
+
+from collections.abc import Callable
+
+from engine.measure.inputs import Inputs
+from engine.measure.reducers.base import Detail, Recipe, Reduced, Reducer, select
+from engine.measure.reduction import Scope
+from engine.measure.selection import Selection
+from engine.policy import forms
+from engine.policy.forms import Metric
+from engine.stats.interval import Interval
+
+# How a task stands with the candidate and with the incumbent.
+CHANGES = {
+    "fixed": ("passes", "fails"),
+    "regressed": ("fails", "passes"),
+    "broken": ("always fails", "passes"),
+    "still_pass": ("passes", "passes"),
+    "still_fail": ("fails", "fails"),
+}
+
+
+def count(metric: Metric, form: forms.Count, inputs: Inputs) -> Reducer:
+    selection = select(inputs, metric, (form.condition, "condition"))
+    return _summed(selection, lambda scope: selection.sum(scope, selection.values[0]))
+
+
+def total(metric: Metric, form: forms.Total, inputs: Inputs) -> Reducer:
+    selection = select(inputs, metric, (form.of, "number"))
+    return _summed(selection, lambda scope: selection.sum(scope, selection.values[0]))
+
+
+def task_count(metric: Metric, _: forms.TaskCount, inputs: Inputs) -> Reducer:
+    selection = select(inputs, metric)
+    return _summed(selection, selection.is_present)
+
+
+def task_change(metric: Metric, form: forms.TaskChange, inputs: Inputs) -> Reducer:
+    selection = select(inputs, metric, ("succeeded()", "condition"))
+
+    def reduce(scope: Scope, _: Detail) -> Reduced:
+        own, other = (scope.term(task_standing(scope, selection, standing)) for standing in CHANGES[form.kind])
+        changed = scope.paired_total([own], [other], per="task")
+        present = scope.term(selection.is_present(scope))
+        shared = scope.paired_total([present], [present], per="task")
+        # With no task in common there is nothing to count, which is not the same as none.
+        return Reduced(lambda _: Interval.point(changed() + 0 / shared()), {"": selection.tally(scope)}, (selection,))
+
+    return reduce
+
+
+def task_standing(scope: Scope, selection: Selection, standing: str) -> str:
+    """The condition on a row of the tasks table. A task passes when all its trials do."""
+    runs, successes = selection.count(scope), selection.sum(scope, selection.values[0])
+    tests = {"passes": f"{successes} = {runs}", "fails": f"{successes} < {runs}", "always fails": f"{successes} = 0"}
+    return f"({runs} > 0 and {tests[standing]})"
+
+
+def _summed(selection: Selection, of_task: Callable[[Scope], str]) -> Reducer:
+    def reduce(scope: Scope, _: Detail) -> Reduced:
+        term = scope.term(of_task(scope))
+        summed, recipe = scope.total(term, per="task"), Recipe((term,), lambda resampled: resampled[term])
+        return Reduced(lambda _: Interval.point(summed()), {"": selection.tally(scope)}, (selection,), recipe=recipe)
+
+    return reduce

@@ -1,0 +1,152 @@
+"""Reduces a population's runs to tasks, and its tasks to sums.
+
+Nothing runs until a number is read, and then one query answers all that has been asked so far. So ask first.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from engine.measure.population import WHOLE, Breakdown, Population
+from engine.stats.interval import Array
+
+Later = Callable[[], Array]  # a number for each group
+Level = Literal["task", "unit"]  # a unit is independent of the others: a cluster, or else a task
+
+
+class Reduction:
+    def __init__(self, population: Population) -> None:
+        self.population = population
+        self.database = population.runs.database
+        self.is_clustered = "cluster" in population.runs.inputs.identity
+        self.columns: dict[str, str] = {}  # aggregate over a task's runs -> column of the tasks table
+        self._scopes: dict[int, Scope] = {}
+        self._built: dict[int, tuple[str, set[str]]] = {}  # each scope's relation, and the columns that it has
+        self.whole = self.scope(WHOLE)
+
+    def scope(self, breakdown: Breakdown) -> "Scope":
+        if breakdown.number not in self._scopes:
+            self._scopes[breakdown.number] = Scope(self, breakdown)
+        return self._scopes[breakdown.number]
+
+    def tasks_of(self, scope: "Scope") -> str:
+        number = scope.breakdown.number
+        if number not in self._built or not scope.task_columns <= self._built[number][1]:
+            self._build()
+        return self._built[number][0]
+
+    def _build(self) -> None:
+        """Most tasks lie wholly in one group of a breakdown, and then one table of tasks serves for it too."""
+        keyed = {number: scope for number, scope in self._scopes.items() if scope.breakdown.key}
+        ends = [f"{end}(g{number}) as {end}{number}" for number in keyed for end in ("min", "max")]
+        table, columns = self._table(self.whole, list(self._scopes.values()), ends)
+        self._built[WHOLE.number] = f"(select *, who as grp from {table})", columns
+        tests = ", ".join(f"bool_or(min{number} < max{number})" for number in keyed)
+        are_split = self.database.rows(f"select {tests} from {table}")[0] if keyed else ()
+        for (number, scope), is_split in zip(keyed.items(), are_split, strict=True):
+            source, has = self._table(scope, [scope], []) if is_split else (table, columns)
+            self._built[number] = f"(select *, {'g' if is_split else 'min'}{number} as grp from {source})", has
+
+    def _table(self, owner: "Scope", scopes: Sequence["Scope"], more: list[str]) -> tuple[str, set[str]]:
+        wanted = {column for scope in scopes for column in scope.task_columns}
+        keys = [owner.breakdown.group, "task"]
+        columns = [f"{sql} as {column}" for sql, column in self.columns.items() if column in wanted] + more
+        columns += ["min(cluster) as cluster"] if self.is_clustered else []
+        rows = self.population.rows(scope.breakdown for scope in scopes)
+        lookups = "".join(scope.lookup_join() for scope in scopes)
+        select = f"select {', '.join(keys + columns)} from {rows} grouped{lookups} group by {', '.join(keys)}"
+        self.database.keep(f"tasks_{owner.name}", select)
+        return f"tasks_{owner.name}", wanted
+
+
+class Scope:
+    """One breakdown of one population. A *term* is a number for each task, and adds up within a cluster."""
+
+    def __init__(self, reduction: Reduction, breakdown: Breakdown) -> None:
+        self.reduction = reduction
+        self.population = reduction.population
+        self.breakdown = breakdown
+        self.size = len(self.population.sides) * len(breakdown.values)
+        self.name = f"{self.population.name}{breakdown.number}"
+        self.task_columns: set[str] = set()
+        self.shared: dict[Any, Any] = {}  # work that several figures have in common
+        self._terms: dict[str, str] = {}
+        self._lookups: dict[str, Array] = {}
+        self._asked: dict[tuple[Level, bool], dict[str, Array | None]] = {}
+
+    @property
+    def tasks(self) -> str:
+        """The relation with a row for each group (`grp`) and task."""
+        return self.reduction.tasks_of(self)
+
+    def of_task(self, aggregate: str) -> str:
+        """The column that holds an aggregate over each task's runs."""
+        column = self.reduction.columns.setdefault(aggregate, f"a{len(self.reduction.columns)}")
+        self.task_columns.add(column)
+        return column
+
+    def lookup(self, values: Array) -> str:
+        """A column of the runs that holds the entry of `values` for each run's group."""
+        name = f"lookup{self.breakdown.number}_{len(self._lookups)}"
+        self._lookups[name] = values
+        return name
+
+    def term(self, sql: str) -> str:
+        return self._terms.setdefault(sql, f"t{len(self._terms)}")
+
+    def total(self, *terms: str, per: Level = "unit") -> Later:
+        """The sum of the product of some terms."""
+        return self.aggregate(f"fsum({self._product(terms, '', per)})", per)
+
+    def paired_total(self, own: Iterable[str], other: Iterable[str], per: Level = "unit") -> Later:
+        """The same over what a side and the incumbent both have, with terms from each."""
+        product = f"{self._product(own, 'own.', per)} * {self._product(other, 'other.', per)}"
+        return self.aggregate(f"fsum({product})", per, is_paired=True)
+
+    def aggregate(self, sql: str, per: Level = "unit", *, is_paired: bool = False) -> Later:
+        """Any aggregate over terms. A group without tasks gets 0."""
+        query = (per if self.reduction.is_clustered else "task", is_paired)
+        results = self._asked.setdefault(query, {})
+        results.setdefault(sql, None)
+
+        def read() -> Array:
+            found = results[sql]
+            return self._answer(*query)[sql] if found is None else found
+
+        return read
+
+    def term_rows(self, terms: Iterable[str], per: Level) -> str:
+        """A relation with `grp`, `unit` and those terms."""
+        wanted = set(terms)
+        values = {name: f"cast({sql} as double)" for sql, name in self._terms.items() if name in wanted}
+        if per == "unit" and self.reduction.is_clustered:
+            sums = "".join(f", sum({sql}) as {name}" for name, sql in values.items())
+            return f"(select grp, cluster as unit{sums} from {self.tasks} group by grp, cluster)"
+        return f"(select grp, task as unit{''.join(f', {sql} as {name}' for name, sql in values.items())} from {self.tasks})"
+
+    def lookup_join(self) -> str:
+        if not self._lookups:
+            return ""
+        table = f"lookups_{self.name}"
+        self.reduction.database.put(table, {f"{table}_key": np.arange(self.size), **self._lookups})
+        return f" join {table} on {self.breakdown.group} = {table}_key"
+
+    def _answer(self, per: Level, is_paired: bool) -> dict[str, Array]:
+        results = self._asked[per, is_paired]
+        answers = {sql: np.zeros(self.size) for sql, found in results.items() if found is None}
+        source = self.term_rows(re.findall(r"\bt\d+\b", " ".join(answers)), per)
+        pairing = f" join {source} other on own.unit = other.unit and {self.population.partner_join(self.breakdown)}"
+        columns = "".join(f", {sql} as r{index}" for index, sql in enumerate(answers))
+        found = self.reduction.database.arrays(
+            f"select own.grp{columns} from {source} own{pairing if is_paired else ''} group by own.grp"
+        )
+        for index, answer in enumerate(answers.values()):
+            answer[found["grp"].astype(np.int64)] = found[f"r{index}"]
+        results.update(answers)
+        return answers
+
+    def _product(self, terms: Iterable[str], prefix: str, per: Level) -> str:
+        one = None if per == "unit" and self.reduction.is_clustered else self._terms.get("1")
+        return " * ".join(prefix + term for term in sorted(terms) if term != one) or "1e0"
