@@ -5,8 +5,10 @@ from typing import Annotated
 import typer
 
 from engine.cli.decide import decide
+from engine.cli.init import init
 from engine.cli.policies import schema, validate
 from engine.cli.streams import say
+from engine.cli.test import test
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -36,5 +38,5 @@ def engine(
     """
 
 
-for command in (decide, validate, schema):
+for command in (init, decide, validate, test, schema):
     app.command()(command)

@@ -41,7 +41,7 @@ def cell(text: str) -> str:
 def prose(sentence: str, span: Callable[[str], str] = code) -> str:
     """One of the engine's sentences, which may quote users' names. Only what could be markup goes into a `span`."""
     words = sentence[: _LONGEST_SPAN * 2].split()
-    parts = []
+    parts: list[str] = []
     for harmless, group in groupby(words, lambda word: bool(_HARMLESS.fullmatch(word))):
         text = " ".join(group)
         starts_a_list = not parts and re.match(r"\d+[.)]( |$)", text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from engine.report.results import Decided, Result
 from engine.text import counted, listing
 from engine.verdict.decision import Candidate, Check, Decision, Estimate
-from engine.verdict.figures import figure, interval
+from engine.verdict.figures import digits_to_tell, figure, interval
 
 UNDECIDED = "could not decide"
 _VERDICT_ORDER = ("go", "inconclusive", "no-go", None)
@@ -31,7 +31,7 @@ class Row:
 
     label: str
     standing: str  # its verdict, or `incumbent`
-    figures: Sequence[str]
+    figures: Sequence[str]  # with no currency
     estimates: Sequence[str]  # the figures with their intervals
     on_frontier: bool
     recommended: bool
@@ -57,6 +57,17 @@ def details(check: Check) -> list[str]:
     """The sentences that explain a check."""
     lines = [check.reason, check.why and f"Why: {check.why}", check.next_step and f"Next: {check.next_step}"]
     return [line for line in lines if line]
+
+
+def further_details(check: Check, decision: Decision) -> list[str]:
+    """As `details`, for a reader who has just read the summary. A sentence that it holds shrinks to its figure."""
+    said = " ".join(summary(decision)).lower()
+    lines = [line for line in details(check) if line.rstrip(".").lower() not in said]
+    if check.value is not None and check.reason not in lines:
+        digits = digits_to_tell(check, check.threshold, check.unit)
+        measured = _with_interval(check, check.unit, decision.currency, digits)
+        lines.insert(0, f"{'Worst' if check.slices else 'Measured'}: {measured}")
+    return lines
 
 
 def tally(decision: Decision) -> str:
@@ -112,14 +123,14 @@ def _row(decision: Decision, name: str, metrics: Sequence[str]) -> Row:
     return Row(
         label=candidate.label + (" (incumbent)" if name == decision.incumbent and candidate.verdict else ""),
         standing=candidate.verdict or ("incumbent" if name == decision.incumbent else ""),
-        figures=[figure(estimate.value, unit, decision.currency) for estimate, unit in estimates],
+        figures=[figure(estimate.value, unit) for estimate, unit in estimates],
         estimates=[_with_interval(estimate, unit, decision.currency) for estimate, unit in estimates],
         on_frontier=bool(candidate.on_frontier) and len(decision.candidates) > 1,
         recommended=name == decision.recommended,
-        blocked_by=listing(blocking, most=1),
+        blocked_by=f"{blocking[0]} +{len(blocking) - 1}" if blocking[1:] else "".join(blocking),
     )
 
 
-def _with_interval(estimate: Estimate, unit: str, currency: str | None) -> str:
-    bounds = interval(estimate, unit) if estimate.value is not None else ""
-    return figure(estimate.value, unit, currency) + (f" ({bounds})" if bounds else "")
+def _with_interval(estimate: Estimate, unit: str | None, currency: str | None, extra_digits: int = 0) -> str:
+    bounds = interval(estimate, unit, extra_digits=extra_digits) if estimate.value is not None else ""
+    return figure(estimate.value, unit, currency, extra_digits=extra_digits) + (f" ({bounds})" if bounds else "")

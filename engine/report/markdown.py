@@ -64,7 +64,7 @@ def _checks(decision: Decision) -> Iterator[str]:
     concerns = digest.concerns(digest.subject(decision))
     for concern in concerns[:MOST_CHECKS]:
         heading = f"- **{concern.kind.capitalize()}** {code(concern.name)}: {prose(concern.check.rule)}"
-        yield "\n".join([heading, *(f"  - {prose(line)}" for line in digest.details(concern.check))])
+        yield "\n".join([heading, *(f"  - {prose(line)}" for line in digest.further_details(concern.check, decision))])
     if len(concerns) > MOST_CHECKS:
         yield f"{counted(len(concerns) - MOST_CHECKS, 'more check')} did not pass."
 

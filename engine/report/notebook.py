@@ -32,7 +32,7 @@ def _text(text: str) -> str:
 def _concerns(decision: Decision) -> str:
     items = [
         f"<li><b>{concern.kind}</b> <code>{_text(concern.name)}</code>: {_text(concern.check.rule)}<br>"
-        f"{'<br>'.join(map(_text, digest.details(concern.check)))}</li>"
+        f"{'<br>'.join(map(_text, digest.further_details(concern.check, decision)))}</li>"
         for concern in digest.concerns(digest.subject(decision))
     ]
     return f"<ul>{''.join(items)}</ul>" if items else ""

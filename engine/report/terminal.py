@@ -85,14 +85,12 @@ def _result(result: Result, width: int) -> Iterator[RenderableType]:
 
 def _checks(decision: Decision) -> Iterator[RenderableType]:
     concerns = digest.concerns(digest.subject(decision))
-    said = digest.summary(decision)
     for concern in concerns[:MOST_CHECKS]:
         yield ""
         status = (concern.kind, COLOURS[concern.kind])
         yield Text.assemble(status, "  ", _text(concern.name, "bold"), "  ", _text(concern.check.rule))
-        for line in digest.details(concern.check):
-            if line not in said:
-                yield Padding(_text(line), (0, 0, 0, 2))
+        for line in digest.further_details(concern.check, decision):
+            yield Padding(_text(line), (0, 0, 0, 2))
     if len(concerns) > MOST_CHECKS:
         yield ""
         yield _text(
@@ -100,12 +98,20 @@ def _checks(decision: Decision) -> Iterator[RenderableType]:
         )
 
 
+def _heading(decision: Decision, metric: str) -> str:
+    is_money = decision.metrics[metric].unit == "money"
+    return f"{metric} ({decision.currency})" if is_money and decision.currency else metric
+
+
 def _candidates(decision: Decision, width: int) -> Iterator[RenderableType]:
     metrics = digest.table_metrics(decision, most=5)
     rows = digest.table_rows(decision, metrics, MOST_CANDIDATES)
     names = _Column("candidate", [row.label + (" *" if row.on_frontier else "") for row in rows])
     columns = [names, _Column("verdict", [row.standing for row in rows])]
-    extras = [_Column(metric, [row.figures[index] for row in rows], "right") for index, metric in enumerate(metrics)]
+    extras = [
+        _Column(_heading(decision, metric), [row.figures[index] for row in rows], "right")
+        for index, metric in enumerate(metrics)
+    ]
     if any(row.blocked_by for row in rows[1:]):
         extras.append(_Column("blocked by", [row.blocked_by for row in rows]))
     # A long name folds. A column that does not fit is left to the page, so that no figure is ever cut.

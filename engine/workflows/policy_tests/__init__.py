@@ -1,0 +1,1 @@
+"""`engine test`: a policy's own tests, in a `*.test.yaml` beside it."""
