@@ -122,7 +122,8 @@ class Compiler(ABC):
     def _case(self, parts: Sequence[Node], kind: Kind) -> Value:
         """Unlike SQL's, it gives a blank when it meets a blank condition."""
         used: list[Value] = []
-        branches, passed_over = "", []
+        passed_over: list[str] = []
+        branches = ""
         for test_node, result_node in zip(parts[:-1:2], parts[1::2], strict=True):
             test, result = self.named(self.value(test_node, "condition")), self.value(result_node, kind)
             reached = " and ".join(passed_over) or "true"

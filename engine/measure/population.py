@@ -101,7 +101,8 @@ def generous(own: Population) -> Population:
 def pairs(own: Population) -> Population:
     """For each candidate, its runs and the incumbent's on the tasks that the two share, as `members` lists them."""
     runs, count = own.runs, len(own.sides)
-    shared = f"(select a.who as rival, a.task as shared from members a join members b on a.task = b.task and b.who = {own.incumbent})"
+    incumbents = f"(select task from members where who = {own.incumbent}) incumbents"
+    shared = f"(select who as rival, task as shared from members join {incumbents} using (task))"
     mine = _select(runs, "side", join=f"join {shared} on shared = task and rival = side")
     theirs = _select(runs, f"rival + {count}", "true", f"join {shared} on shared = task and side = {own.incumbent}")
     sides = np.concatenate([own.sides, np.full(count, own.incumbent)])

@@ -124,7 +124,8 @@ class Scope:
         if per == "unit" and self.reduction.is_clustered:
             sums = "".join(f", sum({sql}) as {name}" for name, sql in values.items())
             return f"(select grp, cluster as unit{sums} from {self.tasks} group by grp, cluster)"
-        return f"(select grp, task as unit{''.join(f', {sql} as {name}' for name, sql in values.items())} from {self.tasks})"
+        columns = "".join(f", {sql} as {name}" for name, sql in values.items())
+        return f"(select grp, task as unit{columns} from {self.tasks})"
 
     def lookup_join(self) -> str:
         if not self._lookups:

@@ -26,7 +26,7 @@ class Selection:
     def known(self, scope: Scope) -> str:
         """The condition for a run that counts."""
         present = (f"{value.name} is not null" for value in self.values if scope.population.runs.may_be_blank(value))
-        return all_of(self.where and self.where.name, *present)
+        return all_of(self.where.name if self.where else None, *present)
 
     def over_task(self, scope: Scope, function: str, of: str) -> str:
         """The column with an aggregate over each task's known runs."""

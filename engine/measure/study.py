@@ -1,10 +1,8 @@
-"""The front of this package: read the results once, then ask for any figure."""
+"""The front of this package: ask for any figure of the runs that were read."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
-from engine.data.table import Table
 from engine.measure import population
 from engine.measure.figure import Figure, Versus
 from engine.measure.inputs import By, Inputs
@@ -14,24 +12,10 @@ from engine.measure.reducers import reducer_for
 from engine.measure.reducers.base import Detail
 from engine.measure.reducers.comparisons import versus_incumbent, with_incumbent
 from engine.measure.reduction import Reduction
-from engine.measure.runs import NeedsCare, Runs
+from engine.measure.runs import Runs
 from engine.measure.task_shape import TaskShape
 from engine.measure.values import Unavailable
 from engine.policy.forms import Metric, TaskChange
-from engine.policy.loading import PolicyFile
-
-
-def read_runs(policy_file: PolicyFile, table: Table, prepare: Callable[[Inputs], None], *, has_incumbent: bool) -> Runs:
-    """`prepare` names everything that will be asked of the runs, since they are read only once."""
-
-    def read(*, careful: bool) -> Runs:
-        inputs = Inputs(policy_file, table, careful=careful, has_incumbent=has_incumbent)
-        prepare(inputs)
-        return Runs(inputs)
-
-    with suppress(NeedsCare):
-        return read(careful=False)
-    return read(careful=True)
 
 
 def prepare_metric(inputs: Inputs, metric: Metric) -> None:

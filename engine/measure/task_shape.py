@@ -2,6 +2,7 @@
 
 from engine.data.table import quoted
 from engine.errors import DataError
+from engine.measure.bad_rows import place_of
 from engine.measure.reduction import Scope
 from engine.measure.selection import Selection
 from engine.text import label, printable
@@ -33,7 +34,7 @@ class TaskShape:
             self._refuse_repeats(["candidate", "task", "trial"], "drop the copy, or give each run a trial of its own")
         if self._straddling and self._straddling().any():
             ((task,),) = self._runs.database.rows(f"select min(task) from {self._scope.tasks} where {self._straddles}")
-            place = self._runs.place_of(f"{self._runs.inputs.identity['task']} = {quoted(task)}")
+            place = place_of(self._runs.inputs, f"{self._runs.inputs.identity['task']} = {quoted(task)}")
             raise DataError(f"{place}: task `{label(task)}` is in more than one cluster; give each task just one")
 
     def _refuse_repeats(self, roles: list[str], advice: str) -> None:
@@ -52,5 +53,5 @@ class TaskShape:
             }
             what = ", ".join(f"{role} `{text}`" for role, text in shown.items())
             raise DataError(
-                f"{self._runs.place_of(match, 1)}: {what} is also at {self._runs.place_of(match)}; {advice}"
+                f"{place_of(self._runs.inputs, match, 1)}: {what} is also at {place_of(self._runs.inputs, match)}; {advice}"
             )

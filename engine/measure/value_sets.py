@@ -13,8 +13,9 @@ def value_sets(study: Study, name: str) -> list[frozenset[str]]:
         f"select distinct who, {key} from {study.own.population.rows()} limit {MOST_VALUES + 1}"
     )
     if len(found) > MOST_VALUES:
+        place = study.runs.inputs.policy_file.place(("data", "same_for_all"))
         raise DataError(
-            f"{study.runs.inputs.policy_file.place(('data', 'same_for_all'))}: `{name}` has over {MOST_VALUES:,} values "
+            f"{place}: `{name}` has over {MOST_VALUES:,} values "
             "over all candidates, which is the limit. List columns that describe the set-up, such as a version."
         )
     sets: list[set[str]] = [set() for _ in study.runs.candidates]

@@ -1,6 +1,7 @@
 """Pareto dominance. A score has a row for each candidate and a column for each objective, and lower is better."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.stats.interval import Array, Index, Mask, same
 
@@ -18,7 +19,7 @@ def ranks(scores: Array) -> Index:
     return result
 
 
-def dominates(winners: Index, losers: Index) -> Mask:
+def dominates(winners: NDArray[np.integer], losers: NDArray[np.integer]) -> Mask:
     """`[..., i, j]`: whether winner i is no worse than loser j on every objective, and better on one."""
     no_worse = winners.sum(axis=-1)[..., :, None] < losers.sum(axis=-1)[..., None, :]
     for column in range(winners.shape[-1]):

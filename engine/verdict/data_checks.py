@@ -98,8 +98,9 @@ class DataChecks:
                 stock, rule = self._study.runs.stock[side], self._study.runs.inputs.value("role('judged')", "condition")
                 columns = listing((f"`{label(column)}`" for column in sorted(rule.columns)), last="or")
                 yield (
-                    f"Only {stock.judged:,} of {counted(stock.runs, 'run')} of {self._question.labels[side]} are judged, "
-                    f"and {figure(least, 'rate')} must be: `success.full` gives a blank{f', from {columns}' * bool(columns)}.",
+                    f"Only {stock.judged:,} of {counted(stock.runs, 'run')} of {self._question.labels[side]} are "
+                    f"judged, and {figure(least, 'rate')} must be: `success.full` gives a blank"
+                    + (f", from {columns}." if columns else "."),
                     "Judge the other runs, or say what a blank means with `coalesce()`.",
                 )
 
@@ -141,7 +142,8 @@ class DataChecks:
         for side in self._with_incumbent(candidate):
             if self._policy.data.weight is None and fewest[side] < most[side]:
                 yield (
-                    f"The tasks of {self._question.labels[side]} have from {fewest[side]:,.0f} to {most[side]:,.0f} runs each.",
+                    f"The tasks of {self._question.labels[side]} have from {fewest[side]:,.0f} "
+                    f"to {most[side]:,.0f} runs each.",
                     "Run each task equally often, or set `data.weight`: `task` if some were simply run more, "
                     "`row` if failures were retried.",
                 )
@@ -155,7 +157,8 @@ class DataChecks:
                         for side in (candidate, other)
                     )
                     yield (
-                        f"`{label(column)}` is {mine} for {self._question.labels[candidate]}, but {theirs} for {self._question.labels[other]}.",
+                        f"`{label(column)}` is {mine} for {self._question.labels[candidate]}, "
+                        f"but {theirs} for {self._question.labels[other]}.",
                         "Run them again under one set-up, or keep one with `data.where`.",
                     )
             if self._question.others(candidate) and "" in sets[candidate]:

@@ -29,7 +29,7 @@ def _moved(decision: Decision, subject: Candidate, *, is_better: bool) -> str | 
     if not subject.vs_incumbent:
         return None
     moves = [
-        f"{printable(name)} {'+' * (moved.value > 0 and unit != 'points')}{figure(moved.value, unit, decision.currency)}"
+        f"{printable(name)} {'+' * (moved.value > 0)}{figure(moved.value, unit, decision.currency).lstrip('+')}"
         for name, moved in subject.vs_incumbent.items()
         if moved.value and is_clear(moved) and name != "failure_rate"
         if ((moved.value > 0) == (decision.metrics[name].direction == "max")) == is_better

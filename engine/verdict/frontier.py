@@ -31,7 +31,7 @@ class FrontierReading:
             return None
         if not self._is_paired and all(np.isnan(figure.interval.error).all() for figure in figures):
             return None
-        return resample(figures, is_paired=self._is_paired) * self._ranking.signs
+        return np.asarray(resample(figures, is_paired=self._is_paired) * self._ranking.signs)
 
     def shares(self) -> dict[int, float]:
         placed = self._ranking.placed

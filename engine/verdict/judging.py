@@ -68,8 +68,8 @@ class Judge:
             return as_check(self.rule, self.outcome((candidate, 0)), self._currency)
         outcomes = {index: self.outcome((candidate, index)) for index in self._values(candidate)}
         if not outcomes:
-            lack = self._blank_key(candidate) or Gap("there is no run that it covers", "Check the filter's spelling.")
-            return as_check(self.rule, self._inconclusive(lack), self._currency)
+            nothing = Gap("there is no run that it covers", "Check the filter's spelling.")
+            return as_check(self.rule, self._inconclusive(self._blank_key(candidate) or nothing), self._currency)
         slices = {value_label(self.figure.values[index]): outcome for index, outcome in outcomes.items()}
         index = min(
             outcomes, key=lambda index: (WORST_FIRST.index(outcomes[index].status), self._margin[candidate, index])
@@ -83,7 +83,8 @@ class Judge:
         if worst.status == "pass" and len(alike) > 1:
             reason = f"All {len(alike):,} values of {key} pass. The closest is {name}: {worst.reason}"
         elif len(alike) > 1:
-            reason += f" Also {'failing' if worst.status == 'fail' else 'open'}: {listing(other for other in alike if other != name)}."
+            others = listing(other for other in alike if other != name)
+            reason += f" Also {'failing' if worst.status == 'fail' else 'open'}: {others}."
         needs = self._more.over_values(candidate, outcomes) if worst.status == "inconclusive" else {}
         return as_check(self.rule, worst, self._currency, reason=reason, slices=slices, **needs)
 
@@ -139,7 +140,7 @@ class Judge:
     @cached_property
     def _margin(self) -> Array:
         margin = (self.figure.interval.value - self.rule.threshold) * (1 if self.rule.at_least else -1)
-        return np.round(np.nan_to_num(margin, nan=-np.inf), 9)
+        return np.asarray(np.round(np.nan_to_num(margin, nan=-np.inf), 9))
 
     @property
     def _blanks_cannot_help(self) -> bool:
@@ -157,7 +158,7 @@ class Judge:
         assert self._own and self._all
         source = self._all if self._filters_on_outcome else self._own
         sides = [side for words, side in source.counts.items() if "incumbent" not in words]
-        return np.max([side.known + side.blank for side in sides], axis=0)
+        return np.asarray(np.max([side.known + side.blank for side in sides], axis=0))
 
     @property
     def _filters_on_outcome(self) -> bool:
@@ -183,6 +184,6 @@ class Judge:
             ].sum() * (1 + ROUNDING):
                 return Gap(
                     f"`{label(self.rule.for_each or '')}` is blank in {counted(blank, 'run')}{whose}",
-                    "Fill the blanks in, name them with `coalesce()` in `data.derive`, or skip a share with `max_blank`.",
+                    "Fill the blanks in, name them with `coalesce()` in `data.derive`, or skip some with `max_blank`.",
                 )
         return None

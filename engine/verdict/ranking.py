@@ -45,7 +45,7 @@ class Ranking:
         """Best first. One with a blank objective comes after all that have none."""
         blank = np.isnan(self.scores)
         ranked = np.where(blank, len(self._names), ranks(self.scores))
-        return np.lexsort([*ranked.T[::-1], blank.any(axis=1)]).tolist()
+        return [int(candidate) for candidate in np.lexsort([*ranked.T[::-1], blank.any(axis=1)])]
 
     @cached_property
     def dominators(self) -> dict[int, list[int]]:

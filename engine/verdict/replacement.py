@@ -82,7 +82,7 @@ class Stability:
             f"On {thin:,} of the last {counted(self._days, 'day')} ({'such as ' * (thin > 3)}{examples}), "
             f"a side has under {counted(self._least_tasks, 'task')}."
         )
-        step = f"Run both until each of {self._days:,} days in a row has that many, or lower `replacement.min_daily_tasks`."
+        step = f"Run both until {self._days:,} days in a row have that many, or lower `replacement.min_daily_tasks`."
         return Outcome(
             status="inconclusive", reason=reason, next_step=step, value=pooled.value, low=pooled.low, high=pooled.high
         )

@@ -50,7 +50,8 @@ class ShownMetrics:
             differences = {name: found for name, found in self._differences(subject).items() if found.low is not None}
             alike[question.incumbent] = [name for name, found in differences.items() if not is_clear(found)]
         return [
-            f"{question.labels[subject]} and {question.labels[rival]} cannot be told apart on {listing(map(printable, names), 8)}."
+            f"{question.labels[subject]} and {question.labels[rival]} cannot be told apart "
+            f"on {listing(map(printable, names), 8)}."
             for rival, names in alike.items()
             if names
         ]

@@ -22,8 +22,8 @@ class Slices:
     def __init__(self, column: str, objectives: Mapping[str, Metric], study: Study, question: Question) -> None:
         if len(study.breakdown(column).values) > MOST_VALUES:
             raise DataError(
-                f"{study.runs.inputs.policy_file.place(('slices',))}: `{label(column)}` has over {MOST_VALUES:,} values, "
-                "which is the limit for a slice. Group them with `data.derive`."
+                f"{study.runs.inputs.policy_file.place(('slices',))}: `{label(column)}` has over "
+                f"{MOST_VALUES:,} values, which is the limit for a slice. Group them with `data.derive`."
             )
         self._column = column
         self._study = study

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.data.opening import open_table
 from engine.log.ids import decision_id
-from engine.measure.study import read_runs
+from engine.measure.reading import read_runs
 from engine.policy.loading import PolicyFile, load_policy
 from engine.verdict import deciding
 from engine.verdict.checks import require_incumbent

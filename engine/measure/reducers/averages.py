@@ -213,7 +213,7 @@ class _Terms:
                 shape.limits,
                 shape.is_positive,
                 tally.known() if shape.is_rate else None,
-                shape.trial_sums and {key: total() for key, total in shape.trial_sums.items()},
+                {key: total() for key, total in shape.trial_sums.items()} if shape.trial_sums else None,
             )
 
         def value_of(top: Array, bottom: Array) -> Array:

@@ -1,5 +1,7 @@
 """Figures that a summary table states, one row for each candidate."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.measure.inputs import Inputs
@@ -23,7 +25,7 @@ def stated(metric: Metric, inputs: Inputs) -> Reducer:
     else:
         tasks = inputs.value(summary["tasks"], "number")
     # The table has applied a built-in metric's own filter already.
-    filtered = Metric(metric.name, metric.direction, metric.form, "", where=metric.where[found[0][2] :])
+    filtered = replace(metric, where=metric.where[found[0][2] :])
     selection = select(inputs, filtered, *((text, "number") for _, text, _ in found))
     for source, text, _ in found:
         advice = "if it is a percentage, divide it by 100" if source.unit == "rate" else "mend the table"
@@ -31,7 +33,7 @@ def stated(metric: Metric, inputs: Inputs) -> Reducer:
 
     def reduce(scope: Scope, detail: Detail) -> Reduced:
         top, *bottom = (scope.total(scope.term(selection.sum(scope, value))) for value in selection.values)
-        size = tasks and scope.total(scope.term(selection.sum(scope, tasks)))
+        size = scope.total(scope.term(selection.sum(scope, tasks))) if tasks else None
 
         def estimate(factor: Array | float) -> Interval:
             value = top() / bottom[0]() if bottom else top()
@@ -41,7 +43,7 @@ def stated(metric: Metric, inputs: Inputs) -> Reducer:
             return Interval.around(value, *wilson(value, count, detail.alpha), np.sqrt(value * (1 - value) / count))
 
         tally = selection.tally(scope)
-        return Reduced(estimate, {"": type(tally)(tally.known, tally.blank, size or tally.tasks)}, (selection,))
+        return Reduced(estimate, {"": replace(tally, tasks=size or tally.tasks)}, (selection,))
 
     return reduce
 
