@@ -6,6 +6,7 @@ import typer
 
 from engine.cli.decide import decide
 from engine.cli.init import init
+from engine.cli.diff import diff
 from engine.cli.policies import schema, validate
 from engine.cli.streams import say
 from engine.cli.test import test

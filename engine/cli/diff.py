@@ -1,0 +1,73 @@
+"""`engine diff`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.cli import exits, streams
+from engine.text import printable
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+def diff(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="OLD NEW", help="Two policy files. With --base, files or folders to limit it to."),
+    ] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="REV", help="Compare every policy with its version at this git revision.")
+    ] = None,
+    fail_on_looser: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-looser",
+            help="Exit 1 on a looser edit, a verdict that turns into go, or a change that could not be replayed.",
+        ),
+    ] = False,
+    data: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Replay both versions on this file. Repeatable.")
+    ] = None,
+    candidate: Annotated[str | None, typer.Option(metavar="NAME", help="Replay with this candidate.")] = None,
+    incumbent: Annotated[str | None, typer.Option(metavar="NAME", help="Replay with this incumbent.")] = None,
+    form: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.TEXT,
+) -> None:
+    """Show what a policy edit changes, and which verdicts it flips.
+
+    Give two files, or --base REV. Writes nothing.
+    Exits 0 even when a verdict flips, and 2 for a policy that is not valid.
+    """
+    paths = paths or []
+    if base is None and len(paths) != 2:
+        raise typer.BadParameter("Give two files, `engine diff OLD NEW`, or a revision, `engine diff --base main`.")
+
+    from engine.report import diff_digest, diff_markdown, diff_text
+    from engine.report.diffs import as_json
+    from engine.workflows.diff import Overrides, diff_files
+    from engine.workflows.diff_base import diff_since
+
+    overrides = Overrides(data or (), candidate, incumbent)
+    with streams.progress() as progress:
+        if base is None:
+            diffs = [diff_files(paths[0], paths[1], overrides, progress)]
+        else:
+            diffs = diff_since(base, paths, overrides, progress)
+    if form is Format.TEXT:
+        streams.say(diff_text.render(diffs, streams.wants_colour()))
+    elif form is Format.MARKDOWN:
+        streams.say(diff_markdown.render(diffs))
+    else:
+        streams.say(as_json(diffs))
+        streams.warn("" if diffs else diff_digest.NOTHING)
+    if invalid := [each.path.new for each in diffs if each.error]:
+        streams.warn(
+            "\n".join(printable(f"{path} is not a valid policy. Run `engine validate` on it.") for path in invalid)
+        )
+        raise typer.Exit(exits.COULD_NOT_DECIDE)
+    raise typer.Exit(exits.FAILED if fail_on_looser and any(each.needs_review for each in diffs) else exits.FINE)

@@ -1,0 +1,134 @@
+"""Compares two versions of a policy, and replays each on the files that it names. It writes nothing."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from engine.policy.edits import Edit, compare, renamed_gates
+from engine.policy.loading import PolicyFile, load_policy
+from engine.report.diffs import Change, PolicyDiff, Texts, Verdicts
+from engine.text import counted, listing
+from engine.verdict.decision import Decision
+from engine.workflows import diff_flips
+from engine.workflows.mishaps import explain, was_interrupted
+
+WHOLE = "policy"  # the path of an edit to the whole file
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Version:
+    """One side of a diff: a policy, or why its file is not one."""
+
+    path: Path
+    file: PolicyFile | None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What both replays take in place of the policy's own word."""
+
+    data: Sequence[Path] = ()
+    candidate: str | None = None
+    incumbent: str | None = None
+
+    def hides(self, path: str) -> bool:
+        """Whether a replay shows nothing of an edit to that key."""
+        hidden = {
+            "data.files": self.data,
+            "decide.incumbent": self.incumbent,
+            **dict.fromkeys(("decide.candidate", "decide.choose_by", "decide.among"), self.candidate),
+        }
+        return bool(hidden.get(path))
+
+
+@dataclass(frozen=True)
+class _Replay:
+    decision: Decision | None = None
+    trouble: str | None = None
+
+
+def diff_files(old: Path, new: Path, overrides: Overrides, progress: Progress) -> PolicyDiff:
+    """Raises PolicyError unless both files are valid policies."""
+    return diff_versions(Version(old, load_policy(old)), Version(new, load_policy(new)), overrides, progress)
+
+
+def diff_versions(
+    old: Version | None, new: Version | None, overrides: Overrides, progress: Progress, *, renamed: bool = False
+) -> PolicyDiff:
+    """None stands for a version that does not exist. `renamed` says that the file took a new name."""
+    latest = new or old
+    assert latest is not None
+    edits = _edits(old, new, renamed)
+    before, after = _replay(old, overrides, progress), _replay(new, overrides, progress)
+    was, now = before.decision, after.decision
+    diff = PolicyDiff(
+        policy=latest.path.stem,
+        status="added" if old is None else "deleted" if new is None else "renamed" if renamed else "edited",
+        path=Texts(old=old and old.path.as_posix(), new=new and new.path.as_posix()),
+        verdict=Verdicts(old=was and was.verdict, new=now and now.verdict),
+        recommended=Texts(old=was and was.recommended, new=now and now.recommended),
+        reason=Texts(old=was and was.reason, new=now and now.reason),
+        replayed=not (before.trouble or after.trouble),
+        not_replayed=Texts(old=before.trouble, new=after.trouble),
+        error=new and new.error,
+        changes={path: Change(**asdict(edit)) for path, edit in edits.items()},
+    )
+    if was and now and old and old.file and new and new.file:
+        diff.candidates = diff_flips.verdicts(was, now)
+        diff.checks = diff_flips.checks(was, now, renamed_gates(old.file.policy, new.file.policy))
+        diff.figures = diff_flips.figures(was, now)
+    diff.needs_review = list(_reasons_to_review(diff, overrides))
+    return diff
+
+
+def _edits(old: Version | None, new: Version | None, renamed: bool) -> dict[str, Edit]:
+    if new is None:
+        return {WHOLE: Edit("looser", "The policy is deleted, so none of its checks holds any more.")}
+    if new.file is None:
+        return {}
+    if old is None:
+        return {WHOLE: Edit("tighter", "A new policy.")}
+    if old.file is None:
+        return {WHOLE: Edit("changed", "The old version is not a valid policy, so review the new one as a whole.")}
+    edits = compare(old.file.policy, new.file.policy)
+    if renamed and old.path.parent != new.path.parent:
+        edits[WHOLE] = Edit("changed", f"It moves from {old.path}, so its files are now sought from another folder.")
+    elif renamed:
+        edits[WHOLE] = Edit("changed", f"It is renamed from {old.path.name}.", decides=False)
+    return edits
+
+
+def _replay(version: Version | None, overrides: Overrides, progress: Progress) -> _Replay:
+    if version is None or version.file is None:
+        return _Replay(trouble=version.error if version else None)
+    from engine.workflows.decide import decide_policy
+
+    try:
+        return _Replay(
+            decide_policy(
+                version.file,
+                list(overrides.data) or None,
+                candidate=overrides.candidate,
+                incumbent=overrides.incumbent,
+                progress=lambda step: progress(f"{version.path.stem}: {step}"),
+            )
+        )
+    except Exception as error:  # the edits are still worth showing
+        if was_interrupted(error):
+            raise KeyboardInterrupt from None
+        return _Replay(trouble=explain(error))
+
+
+def _reasons_to_review(diff: PolicyDiff, overrides: Overrides) -> Iterator[str]:
+    if looser := sum(change.effect == "looser" for change in diff.changes.values()):
+        yield f"{counted(looser, 'edit')} {'is' if looser == 1 else 'are'} looser"
+    turned = [name for name, verdicts in diff.candidates.items() if verdicts.old and verdicts.new == "go"]
+    if diff.flips and diff.verdict.new == "go":
+        yield "the verdict turns into go"
+    elif turned:
+        yield f"the verdict on {listing(turned)} turns into go"
+    doubtful = [path for path, change in diff.changes.items() if change.effect == "changed" and change.decides]
+    if unseen := [path for path in doubtful if not diff.replayed or overrides.hides(path)]:
+        yield f"the change to {listing(unseen)} could not be replayed"
