@@ -52,6 +52,5 @@ class TaskShape:
                 for role, text in found.items()
             }
             what = ", ".join(f"{role} `{text}`" for role, text in shown.items())
-            raise DataError(
-                f"{place_of(self._runs.inputs, match, 1)}: {what} is also at {place_of(self._runs.inputs, match)}; {advice}"
-            )
+            first, second = (place_of(self._runs.inputs, match, skip) for skip in (0, 1))
+            raise DataError(f"{second}: {what} is also at {first}; {advice}")

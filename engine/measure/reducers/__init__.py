@@ -14,7 +14,8 @@ from engine.policy.forms import Metric
 def reducer_for(metric: Metric, inputs: Inputs) -> Reducer:
     """Registers what the metric reads from each run. Raises Unavailable if the data cannot give it."""
     is_condition_on_rows = isinstance(metric.form, forms.Count) and metric.group is None
-    if inputs.policy.data.summary is not None and not is_condition_on_rows:
+    stated = inputs.policy.data.summary
+    if stated is not None and (metric.name in stated or not is_condition_on_rows):
         return summary.stated(metric, inputs)
     return _REDUCERS[type(metric.form)](metric, metric.form, inputs)
 

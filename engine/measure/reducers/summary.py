@@ -50,6 +50,8 @@ def stated(metric: Metric, inputs: Inputs) -> Reducer:
 
 def _expression(metric: Metric, summary: dict[str, str]) -> tuple[str, int]:
     """What gives the metric's value, and how many of its filters are its own."""
+    if metric.name in summary and built_in(metric.name) is None:
+        return summary[metric.name], len(metric.where)
     known = [entry for name in summary if (entry := built_in(name)) and entry.form == metric.form]
     known = [entry for entry in known if metric.where[: len(entry.where)] == entry.where]
     for entry in sorted(known, key=lambda entry: -len(entry.where)):
@@ -58,11 +60,18 @@ def _expression(metric: Metric, summary: dict[str, str]) -> tuple[str, int]:
             return (f"nullif(({text}\n) + 0, 0)" if entry.unit == "money" else text), len(entry.where)
     if metric.group is None and isinstance(metric.form, forms.Mean):
         return metric.form.of, 0
+    if metric.group is None and isinstance(metric.form, forms.Rate):
+        return f"case when {metric.form.condition}\n then 1 else 0 end", 0
     if metric.group is None and isinstance(metric.form, forms.Ratio):
         return f"({metric.form.top}\n) / ({metric.form.bottom}\n)", 0
     raise Unavailable(f"the summary does not state `{metric.name}`", f"Add `{metric.name}` to `data.summary`.")
 
 
 def _is_over_all_tasks(metric: Metric) -> bool:
-    """An audit has a size of its own, which the table does not give."""
-    return "truth" not in metric.needs and isinstance(metric.form, forms.Rate | forms.Trials | forms.Agreement)
+    """An audit or a custom rate has a size of its own, which the table does not give."""
+    is_built_in = metric.group is not None
+    return (
+        is_built_in
+        and "truth" not in metric.needs
+        and isinstance(metric.form, forms.Rate | forms.Trials | forms.Agreement)
+    )
