@@ -39,5 +39,5 @@ def engine(
     """
 
 
-for command in (init, decide, validate, test, schema):
+for command in (init, decide, diff, validate, test, schema):
     app.command()(command)
