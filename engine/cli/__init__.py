@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from engine.cli import exits
 
@@ -16,7 +17,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from engine.workflows.mishaps import explain, was_interrupted
 
     # A cancelled CI job then cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(ValueError):  # only the main thread may
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     streams.prepare()
     try:
         app(args=sys.argv[1:] if arguments is None else list(arguments), prog_name="engine")

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.cli import streams
-from engine.errors import DataError
 from engine.text import printable
 
 if TYPE_CHECKING:
@@ -55,11 +54,8 @@ def init(
 def _set_up(wishes: "Wishes") -> "Setup":
     from engine.workflows.init.project import set_up
 
-    try:
-        with streams.progress() as progress:
-            return set_up(wishes, progress)
-    except DataError as error:
-        raise DataError(f"{error}\nNothing was written. To give the policy a setting, add --set KEY=VALUE.") from error
+    with streams.progress() as progress:
+        return set_up(wishes, progress)
 
 
 def _ask(doubt: "UnknownSuccess") -> str:

@@ -14,15 +14,15 @@ _VERDICT_ORDER = ("go", "inconclusive", "no-go", None)
 
 @dataclass(frozen=True)
 class Concern:
-    """A check of the decision's subject that did not pass."""
+    """A check that is worth a reader's eye."""
 
     name: str
     check: Check
 
     @property
     def kind(self) -> str:
-        """`fail`, `inconclusive` or `warning`."""
-        return "warning" if self.check.severity == "warn" else self.check.status
+        """Its status, or `warning`."""
+        return "warning" if self.check.severity == "warn" and self.check.status != "pass" else self.check.status
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,21 @@ class Row:
     estimates: Sequence[str]  # the figures with their intervals
     on_frontier: bool
     recommended: bool
-    blocked_by: str
+    blocked_by: Sequence[str]  # failures first
 
 
 def concerns(candidate: Candidate) -> list[Concern]:
     """The checks that did not pass: failures first and warnings last."""
     found = [Concern(name, check) for name, check in candidate.checks.items() if check.status != "pass"]
     return sorted(found, key=lambda concern: ("fail", "inconclusive", "warning").index(concern.kind))
+
+
+def shown_checks(decision: Decision) -> list[Concern]:
+    """What stands in the way or, for a `go`, what it rests on: a `go` is only as good as its thresholds."""
+    candidate = subject(decision)
+    stated = {name: check for name, check in candidate.checks.items() if not name.startswith("data.")}
+    passed = [Concern(name, check) for name, check in stated.items() if check.status == "pass"]
+    return concerns(candidate) + (passed if decision.verdict == "go" else [])
 
 
 def subject(decision: Decision) -> Candidate:
@@ -63,10 +71,12 @@ def further_details(check: Check, decision: Decision) -> list[str]:
     """As `details`, for a reader who has just read the summary. A sentence that it holds shrinks to its figure."""
     said = " ".join(summary(decision)).lower()
     lines = [line for line in details(check) if line.rstrip(".").lower() not in said]
+    if check.status == "pass" and check.value is not None:
+        lines = [line for line in lines if line != check.reason]
     if check.value is not None and check.reason not in lines:
         digits = digits_to_tell(check, check.threshold, check.unit)
         measured = _with_interval(check, check.unit, decision.currency, digits)
-        lines.insert(0, f"{'Worst' if check.slices else 'Measured'}: {measured}")
+        lines.insert(0, f"Worst {check.for_each}: {measured}" if check.for_each else f"Measured: {measured}")
     return lines
 
 
@@ -127,7 +137,7 @@ def _row(decision: Decision, name: str, metrics: Sequence[str]) -> Row:
         estimates=[_with_interval(estimate, unit, decision.currency) for estimate, unit in estimates],
         on_frontier=bool(candidate.on_frontier) and len(decision.candidates) > 1,
         recommended=name == decision.recommended,
-        blocked_by=f"{blocking[0]} +{len(blocking) - 1}" if blocking[1:] else "".join(blocking),
+        blocked_by=blocking,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from engine.report import digest
 from engine.report.comment_text import block, cell, code, fit, prose, table
 from engine.report.results import Decided, Result
-from engine.text import counted
+from engine.text import counted, listing
 from engine.verdict.decision import Decision
 
 MOST_CHECKS = 20
@@ -61,12 +61,12 @@ def _section(result: Result) -> Iterator[str]:
 
 
 def _checks(decision: Decision) -> Iterator[str]:
-    concerns = digest.concerns(digest.subject(decision))
+    concerns = digest.shown_checks(decision)
     for concern in concerns[:MOST_CHECKS]:
         heading = f"- **{concern.kind.capitalize()}** {code(concern.name)}: {prose(concern.check.rule)}"
         yield "\n".join([heading, *(f"  - {prose(line)}" for line in digest.further_details(concern.check, decision))])
     if len(concerns) > MOST_CHECKS:
-        yield f"{counted(len(concerns) - MOST_CHECKS, 'more check')} did not pass."
+        yield f"{counted(len(concerns) - MOST_CHECKS, 'more check')} left out."
 
 
 def _candidates(decision: Decision) -> str:
@@ -78,7 +78,7 @@ def _candidates(decision: Decision) -> str:
             row.standing + (", **recommended**" if row.recommended else ""),
             *(prose(each, cell) for each in row.estimates),
             "yes" if row.on_frontier else "",
-            cell(row.blocked_by),
+            listing(map(cell, row.blocked_by), most=3),
         )
         for row in rows
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from engine.report import digest
-from engine.text import printable
+from engine.text import listing, printable
 from engine.verdict.decision import Decision
 
 MOST_CANDIDATES = 30
@@ -33,7 +33,7 @@ def _concerns(decision: Decision) -> str:
     items = [
         f"<li><b>{concern.kind}</b> <code>{_text(concern.name)}</code>: {_text(concern.check.rule)}<br>"
         f"{'<br>'.join(map(_text, digest.further_details(concern.check, decision)))}</li>"
-        for concern in digest.concerns(digest.subject(decision))
+        for concern in digest.shown_checks(decision)
     ]
     return f"<ul>{''.join(items)}</ul>" if items else ""
 
@@ -45,7 +45,9 @@ def _candidates(decision: Decision) -> str:
     for row in rows:
         standing = row.standing + (", recommended" if row.recommended else "")
         lines.append(
-            _line("td", (row.label, standing, *row.estimates, "yes" if row.on_frontier else "", row.blocked_by))
+            _line(
+                "td", (row.label, standing, *row.estimates, "yes" if row.on_frontier else "", listing(row.blocked_by))
+            )
         )
     if more := len(decision.candidates) - len(rows):
         lines.append(_line("td", [f"{more:,} more"]))

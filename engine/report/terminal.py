@@ -21,7 +21,15 @@ WIDTH = 80
 MOST_CHECKS = 8
 MOST_CANDIDATES = 15
 _GAP = 2
-COLOURS = {"go": "green", "no-go": "red", "fail": "red", "inconclusive": "yellow", "warning": "cyan", None: "magenta"}
+COLOURS = {
+    "go": "green",
+    "pass": "green",
+    "no-go": "red",
+    "fail": "red",
+    "inconclusive": "yellow",
+    "warning": "cyan",
+    None: "magenta",
+}
 
 
 @dataclass(frozen=True)
@@ -84,18 +92,17 @@ def _result(result: Result, width: int) -> Iterator[RenderableType]:
 
 
 def _checks(decision: Decision) -> Iterator[RenderableType]:
-    concerns = digest.concerns(digest.subject(decision))
-    for concern in concerns[:MOST_CHECKS]:
+    shown = digest.shown_checks(decision)
+    if shown:
         yield ""
-        status = (concern.kind, COLOURS[concern.kind])
-        yield Text.assemble(status, "  ", _text(concern.name, "bold"), "  ", _text(concern.check.rule))
-        for line in digest.further_details(concern.check, decision):
-            yield Padding(_text(line), (0, 0, 0, 2))
-    if len(concerns) > MOST_CHECKS:
-        yield ""
-        yield _text(
-            f"{counted(len(concerns) - MOST_CHECKS, 'more check')} did not pass: see the page or --format json."
+    for each in shown[:MOST_CHECKS]:
+        yield Text.assemble(
+            (each.kind, COLOURS[each.kind]), "  ", _text(each.name, "bold"), "  ", _text(each.check.rule)
         )
+        for line in digest.further_details(each.check, decision):
+            yield Padding(_text(line), (0, 0, 0, 2))
+    if len(shown) > MOST_CHECKS:
+        yield _text(f"And {counted(len(shown) - MOST_CHECKS, 'more check')}: see the page, or --format json.")
 
 
 def _heading(decision: Decision, metric: str) -> str:
@@ -103,28 +110,35 @@ def _heading(decision: Decision, metric: str) -> str:
     return f"{metric} ({decision.currency})" if is_money and decision.currency else metric
 
 
-def _candidates(decision: Decision, width: int) -> Iterator[RenderableType]:
-    metrics = digest.table_metrics(decision, most=5)
-    rows = digest.table_rows(decision, metrics, MOST_CANDIDATES)
-    names = _Column("candidate", [row.label + (" *" if row.on_frontier else "") for row in rows])
-    columns = [names, _Column("verdict", [row.standing for row in rows])]
-    extras = [
+def _columns(decision: Decision, metrics: Sequence[str], rows: Sequence[digest.Row], width: int) -> list[_Column]:
+    """A long name folds. A column that does not fit is left to the page, so that no figure is ever cut."""
+    names = _Column("candidate", [row.label for row in rows])
+    columns = [names, _Column("verdict", [row.standing + " *" * row.on_frontier for row in rows])]
+    figures = [
         _Column(_heading(decision, metric), [row.figures[index] for row in rows], "right")
         for index, metric in enumerate(metrics)
     ]
-    if any(row.blocked_by for row in rows[1:]):
-        extras.append(_Column("blocked by", [row.blocked_by for row in rows]))
-    # A long name folds. A column that does not fit is left to the page, so that no figure is ever cut.
-    name_width = min(names.width, width // 3)
-    room = width - name_width - _GAP - columns[1].width
-    for column in extras:
-        if column.width + _GAP <= room:
-            room -= column.width + _GAP
+    for column in figures:
+        if min(names.width, width // 3) + _span([*columns[1:], column]) <= width:
             columns.append(column)
+    blockers = _Column("blocked by", ["".join(row.blocked_by[:1]) for row in rows])
+    if any(blockers.cells[1:]) and names.width + _span([*columns[1:], blockers]) <= width:
+        columns.append(blockers)
+    return columns
+
+
+def _span(columns: Sequence[_Column]) -> int:
+    return sum(_GAP + column.width for column in columns)
+
+
+def _candidates(decision: Decision, width: int) -> Iterator[RenderableType]:
+    metrics = digest.table_metrics(decision, most=5)
+    rows = digest.table_rows(decision, metrics, MOST_CANDIDATES)
+    names, *others = columns = _columns(decision, metrics, rows, width)
     table = Table(box=None, pad_edge=False, padding=(0, _GAP, 0, 0), header_style="dim")
-    for column in columns:
-        most = name_width + room if column is names else None
-        table.add_column(_text(column.heading), justify=column.side, max_width=most, no_wrap=column is not names)
+    table.add_column(names.heading, max_width=width - _span(others))
+    for column in others:
+        table.add_column(_text(column.heading), justify=column.side, no_wrap=True)
     for index, row in enumerate(rows):
         cells = [_text(column.cells[index]) for column in columns]
         cells[1].stylize(COLOURS.get(row.standing, "dim"))

@@ -9,6 +9,7 @@ from engine.workflows.init.draft import Draft
 from engine.workflows.init.survey import Column, Survey
 
 _MOST_VARIANTS = 20
+_NEARLY_ALL = 0.9
 
 
 def joined(columns: Sequence[Column]) -> str:
@@ -25,13 +26,14 @@ class Identities:
         self._stated = draft.data_spec().columns.stated()
 
     def propose(self) -> None:
-        candidate = self._pick("candidate", self._survey.named(words.CANDIDATE)[:1])
+        candidate = self._pick("candidate", self._candidate())
         task = self._pick("task", self._task(candidate))
         is_known = not any(
             role in self._stated and not found for role, found in (("candidate", candidate), ("task", task))
         )
-        if task and candidate and "candidate" not in self._stated:
+        if task and "candidate" not in self._stated:
             candidate += self._variants(candidate, task)
+            candidate += self._unnamed_variant([*candidate, *task])
         by_file = "candidate" not in self._stated and self._files_differ(candidate, task)
         name = " || ' / ' || ".join(filter(None, [joined(candidate), "file_name()" * by_file]))
         self._draft.propose("data.columns.candidate", name, "who ran" if candidate else "no column names a model")
@@ -48,6 +50,15 @@ class Identities:
             return proposed
         stated = self._survey.by_expression(self._stated[role])
         return [stated] if stated else []
+
+    def _candidate(self) -> list[Column]:
+        # `system` or `config` may hold a whole prompt, which must not become a name on a page.
+        named = self._survey.named(words.CANDIDATE)
+        return [column for column in named if column.word in words.CANDIDATE[:4] or self._holds_names(column)][:1]
+
+    def _holds_names(self, column: Column) -> bool:
+        values = self._survey.values(column, _MOST_VARIANTS)
+        return self._survey.is_full(column) and all(label(value) == value for value in values)
 
     def _task(self, candidate: list[Column]) -> list[Column]:
         survey = self._survey
@@ -66,7 +77,7 @@ class Identities:
             if column in key or survey.distinct([column]) > _MOST_VARIANTS:
                 continue
             if survey.distinct([*key, column]) > survey.distinct(key):
-                if survey.is_full(column) and all(label(value) == value for value in survey.values(column, 99)):
+                if self._holds_names(column):
                     extra.append(column)
                 else:
                     self._draft.cautions.append(
@@ -74,6 +85,21 @@ class Identities:
                         "apart, make it part of data.columns.candidate."
                     )
         return extra
+
+    def _unnamed_variant(self, key: list[Column]) -> list[Column]:
+        """A column of words, by any name, under each of whose values nearly every task was run."""
+        survey = self._survey
+        trial = survey.named((*words.TRIAL, *words.ATTEMPT))[:1]
+        runs = survey.distinct([*key, *trial], by_file=True)
+        for column in survey.columns if runs < survey.rows else ():
+            count = survey.distinct([column])
+            if column in survey.conditions or column.word in words.OUTCOME or not 1 < count <= _MOST_VARIANTS:
+                continue
+            is_crossed = survey.distinct([*key, *trial, column], by_file=True) >= _NEARLY_ALL * runs * count
+            if is_crossed and self._holds_names(column) and not survey.read(column, "number").is_clean:
+                self._draft.cautions.append(f"Tasks were run once for each `{column.name}`, so it names candidates.")
+                return [column]
+        return []
 
     def _files_differ(self, candidate: list[Column], task: list[Column]) -> bool:
         """Whether the file is part of the candidate: none is named, or two files hold the same runs."""

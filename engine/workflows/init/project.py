@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,8 +14,9 @@ from engine.policy.schema import schema_text
 from engine.report.site.scaffold import OUTPUT_FOLDER, ensure_site
 from engine.text import printable
 from engine.workflows.init import ci, example
-from engine.workflows.init.draft import SCHEMA_NAME
+from engine.workflows.init.draft import SCHEMA_NAME, Draft
 from engine.workflows.init.starter import Wishes, draft_policy
+from engine.workflows.init.success import UnknownSuccess
 
 
 @dataclass
@@ -38,14 +38,16 @@ class Setup:
 def set_up(wishes: Wishes, progress: Callable[[str], None]) -> Setup:
     """Set the current folder up."""
     setup = Setup(DEFAULT_FOLDER / f"{_name(wishes)}.yaml")
+    for result in wishes.results:
+        if not os.path.lexists(result) and not re.search(r"[*?\[]", str(result)):
+            raise EngineError(f"{printable(str(result))}: there is no such file or folder.")
     if not is_policy_name(setup.policy):
         raise EngineError(f"{setup.policy} would not be taken for a policy. Pass another --name.")
     if os.path.lexists(setup.policy):
         setup.kept.append(setup.policy)
         setup.cautions.append(f"{setup.policy} is there already. For a second policy, pass --name.")
     elif wishes.results:
-        with _folder_on_trial(DEFAULT_FOLDER):
-            draft = draft_policy(setup.policy, wishes, progress)
+        draft = _draft(setup.policy, wishes, progress)
         setup.write(setup.policy, draft.text())
         setup.chosen = draft.choices()
         setup.cautions += draft.cautions
@@ -58,16 +60,23 @@ def set_up(wishes: Wishes, progress: Callable[[str], None]) -> Setup:
     return setup
 
 
-@contextmanager
-def _folder_on_trial(folder: Path) -> Iterator[None]:
-    """Paths in a policy start from its folder, so that must exist before the policy does."""
-    is_new = not folder.is_dir()
-    folder.mkdir(exist_ok=True)
+def _draft(path: Path, wishes: Wishes, progress: Callable[[str], None]) -> Draft:
+    # Paths in a policy start from its folder, so that must exist before the policy does.
+    is_new = not path.parent.is_dir()
+    path.parent.mkdir(exist_ok=True)
     try:
-        yield
+        return draft_policy(path, wishes, progress)
+    except UnknownSuccess:
+        raise
+    except EngineError as error:
+        # The places are in a file that was never written.
+        message = re.sub(rf"{re.escape(str(path))}:\d+:\d+: ", "", str(error))
+        raise EngineError(
+            f"{message}\nNothing was written. To give the policy a setting, add --set KEY=VALUE."
+        ) from error
     finally:
         if is_new:
-            folder.rmdir()
+            path.parent.rmdir()
 
 
 def _name(wishes: Wishes) -> str:

@@ -9,7 +9,8 @@ from pathlib import Path
 from engine.data.harnesses import recognise
 from engine.data.opening import open_table
 from engine.errors import EngineError
-from engine.policy.checks.expressions import names_used
+from engine.policy.checks.expressions import uses
+from engine.policy.expressions import names, parse
 from engine.policy.loading import read_policy
 from engine.text import label, listing
 from engine.verdict.decision import Decision, Estimate
@@ -53,14 +54,11 @@ def draft_policy(path: Path, wishes: Wishes, progress: Callable[[str], None]) ->
         draft.propose("gates.good-enough.why", "A starter threshold. Set your own in the policy.")
     progress("trying the policy")
     _propose_question(draft)
-    used = names_used(read_policy(draft.text(), path).policy)
-    if unused := [name for name in columns if name.lower() not in used and name.lower() not in _bound(draft)]:
+    policy = read_policy(draft.text(), path).policy
+    used = {".".join(name).lower() for use in uses(policy) for name in names(parse(use.text))}
+    if unused := [name for name in columns if name.lower() not in {*used, *policy.data.columns.bound().values()}]:
         draft.cautions.append(f"Columns not used: {listing(map(label, unused), most=12)}.")
     return draft
-
-
-def _bound(draft: Draft) -> set[str | None]:
-    return set(draft.data_spec().columns.bound().values())
 
 
 def _pattern(result: Path, folder: Path) -> str:

@@ -32,7 +32,8 @@ OUTCOME = (*SCORE, "status")
 ERROR = _words("error error_code error_type error_message error_msg exception failed is_error")
 
 # A role's usual names, each with what it takes to get the role's unit from it.
-_TIMES = _words("latency end_to_end_latency e2e_latency duration elapsed response_time wall_time time 耗时 延迟")
+WITHOUT_UNIT = _words("latency end_to_end_latency e2e_latency duration elapsed response_time wall_time 耗时 延迟")
+_TIMES = (*WITHOUT_UNIT, "time")
 MEASURES = {
     "cost": {
         **dict.fromkeys(
@@ -43,14 +44,13 @@ MEASURES = {
     "latency": {
         **{f"{word}_{unit}": "" for word in _TIMES for unit in ("s", "sec", "secs", "seconds", "秒")},
         **{f"{word}_{unit}": " / 1000" for word in _TIMES for unit in ("ms", "millis", "毫秒")},
-        **dict.fromkeys(("seconds", *_TIMES[:-1]), ""),
+        **dict.fromkeys(("seconds", *WITHOUT_UNIT), ""),
     },
     "tokens": dict.fromkeys(_words("tokens total_tokens number_total_tokens num_tokens n_tokens"), ""),
     "steps": dict.fromkeys(_words("steps num_steps n_steps step_count"), ""),
     "tool_calls": dict.fromkeys(_words("tool_calls num_tool_calls n_tool_calls tool_call_count"), ""),
     "retries": dict.fromkeys(_words("retries num_retries n_retries retry_count"), ""),
 }
-WITHOUT_UNIT = _TIMES
 # Failing those, pairs that add up to the role.
 HALVES = {
     "cost": (("input_cost", "output_cost"), ("prompt_cost", "completion_cost")),
