@@ -8,8 +8,10 @@ from engine.cli.decide import decide
 from engine.cli.init import init
 from engine.cli.diff import diff
 from engine.cli.policies import schema, validate
+from engine.cli.site import site
 from engine.cli.streams import say
 from engine.cli.test import test
+from engine.cli.verify import verify
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -39,5 +41,6 @@ def engine(
     """
 
 
-for command in (init, decide, diff, validate, test, schema):
+for command in (init, decide, diff, validate, test, verify, schema):
     app.command()(command)
+app.add_typer(site, name="site")

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from engine.policy.loading import PolicyFile
 
 ID_LENGTH = 12
+ID_PATTERN = f"[0-9a-f]{{{ID_LENGTH}}}"
 
 
 def decision_id(policy_file: "PolicyFile", provenance: Provenance) -> str:
@@ -23,7 +24,7 @@ def decision_id(policy_file: "PolicyFile", provenance: Provenance) -> str:
         {
             "name": policy_file.id,
             "policy": policy.canonical(),
-            "order": [list(policy.objectives), list(policy.gates)],
+            "order": list(policy.gates),
             "inputs": sorted((record.path, record.sha256) for record in provenance.inputs),
             "overrides": provenance.overrides.model_dump(exclude_defaults=True),
             "methods": provenance.methods,

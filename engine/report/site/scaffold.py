@@ -10,17 +10,18 @@ import yaml
 from engine.errors import EngineError
 from engine.files import DRAFT_PREFIX, create_file, replace_file
 from engine.git import git
+from engine.report.site.derived import marked
 
 CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml")
 OUTPUT_FOLDER = "_site"
-DERIVED_MARK = "Derived by engine from the records: edits here are lost."
-_FIRST_PAGE = f"<!-- {DERIVED_MARK} -->\n# Decisions\n\nNothing is decided yet. Run `engine decide`.\n"
+_FIRST_PAGE = marked("index.md", "---\ntitle: Decisions\n---\n\nNothing is decided yet. Run `engine decide`.\n")
 _IGNORED = f"""\
 # Derived from the records, so that branches never conflict over them. `engine site build` brings them back.
 /index.md
 /*/index.md
 /*/charts.js
-/*/trend-*
+/*/latest.js
+/*/trend.svg
 /assets/*.css
 /assets/*.js
 {DRAFT_PREFIX}*

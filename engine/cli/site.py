@@ -1,0 +1,50 @@
+"""`engine site build` and `engine site serve`."""
+
+import errno
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engine.cli.streams import progress, say
+from engine.errors import EngineError
+from engine.text import printable
+
+if TYPE_CHECKING:
+    from engine.report.site.scaffold import Site
+
+site = typer.Typer(no_args_is_help=True, help="Build or serve the site of decisions.")
+
+
+@site.command()
+def build() -> None:
+    """Build the site into _site/, beside the nearest mkdocs.yml."""
+    from engine.report.site import builder
+
+    with progress() as step:
+        step("Building the site")
+        page = builder.build(_refreshed())
+    say(printable(f"The site is built. Open {os.path.relpath(page)}"))
+
+
+@site.command()
+def serve(port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000) -> None:
+    """Serve the site on this machine only, until Ctrl-C."""
+    from engine.report.site import builder
+
+    try:
+        builder.serve(_refreshed(), port)
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise
+        raise EngineError(f"Port {port} is in use. Choose another with --port.") from error
+
+
+def _refreshed() -> "Site":
+    from engine.report.site.scaffold import ensure_site
+    from engine.workflows.publish import refresh
+
+    found = ensure_site(Path.cwd())
+    refresh(found, everything=True)
+    return found

@@ -1,0 +1,52 @@
+"""Runs MkDocs on a site."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mkdocs.commands.build import build as mkdocs_build
+from mkdocs.commands.serve import serve as mkdocs_serve
+from mkdocs.config import load_config
+from mkdocs.exceptions import MkDocsException
+
+from engine.errors import EngineError
+from engine.files import create_file
+from engine.report.site.scaffold import OUTPUT_FOLDER, Site
+
+LOOPBACK = "127.0.0.1"
+
+
+def build(site: Site) -> Path:
+    """Build in strict mode, and give the page to open."""
+    output = site.root / OUTPUT_FOLDER
+    with _mkdocs(site, logging.WARNING):
+        config = load_config(str(site.config), site_dir=str(output), strict=True)
+        config.plugins.on_startup(command="build", dirty=False)
+        try:
+            mkdocs_build(config)
+        finally:
+            config.plugins.on_shutdown()
+    create_file(output / ".gitignore", "*\n")
+    return output / ("" if site.lists_on_front_page else site.decisions.name) / "index.html"
+
+
+def serve(site: Site, port: int) -> None:
+    """Serve on this machine only, and rebuild on each change, until interrupted."""
+    with _mkdocs(site, logging.INFO):
+        mkdocs_serve(str(site.config), dev_addr=f"{LOOPBACK}:{port}")
+
+
+@contextmanager
+def _mkdocs(site: Site, level: int) -> Iterator[None]:
+    """Shows MkDocs' log on stderr, and turns its errors into ours."""
+    logger, handler = logging.getLogger("mkdocs"), logging.StreamHandler(sys.stderr)
+    logger.setLevel(level)
+    logger.addHandler(handler)
+    try:
+        yield
+    except MkDocsException as error:
+        raise EngineError(f"{site.config}: MkDocs could not build the site. {error}") from error
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,115 @@
+"""Figures along a sequence, such as days or trials: the panel that every line chart is made of."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import altair as alt
+
+from engine.report.site.charts import marks
+from engine.report.site.charts.marks import PANEL_HEIGHT, PANEL_WIDTH, Figure, Key, Layer, layer, own, points, tip
+from engine.report.site.charts.scales import Quantity, Scale
+from engine.report.site.view import View
+from engine.verdict import figures
+from engine.verdict.decision import Estimate
+
+MOST_LINES = 6
+
+
+@dataclass(frozen=True)
+class Line:
+    """`values` maps a step to its estimate. The line breaks where a step is missing."""
+
+    label: str
+    colour: str
+    values: Mapping[int, Estimate]
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    quantity: Quantity
+    lines: Sequence[Line]
+    zero: bool = False
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        return [each for line in self.lines for each in line.values.values() if each.value is not None]
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The horizontal axis. `ticks` go into an expression, so they are never users' text."""
+
+    title: str
+    ticks: Sequence[str]
+    names: Sequence[str]  # for tooltips
+
+    def x(self) -> alt.X:
+        count = len(self.ticks)
+        room = max(map(marks.text_width, self.ticks)) + 16
+        stride = -(-count // int(PANEL_WIDTH // room))
+        labels = f"{json.dumps(list(self.ticks))}[datum.value]"
+        axis = {"title": self.title, "values": list(range(0, count, stride)), "labelExpr": labels, "grid": False}
+        scale = {"domain": [-0.5, count - 0.5], "nice": False}
+        return alt.X(field="step", type="quantitative", scale=scale, axis=axis | {"labelFlush": False})
+
+
+def draw(
+    panels: Sequence[Panel], steps: Steps, *, shared: bool = False, extras: Sequence[Layer] = ()
+) -> alt.ConcatChart | None:
+    """The panels that have something to show, under one legend. `shared` gives them one scale."""
+    panels = [panel for panel in panels if panel.estimates]
+    keys = {(line.label, line.colour): Key(line.label, line.colour) for panel in panels for line in panel.lines}
+    drawn = []
+    for panel in panels:
+        peers = [estimate for each in (panels if shared else [panel]) for estimate in each.estimates]
+        banded = len(keys) <= 3
+        reach = peers if banded else [Estimate(value=estimate.value) for estimate in peers]
+        scale = Scale.around(panel.quantity, reach, zero=panel.zero)
+        layers = [*extras, *_layers(panel, steps, scale, banded), marks.heading(panel.title)]
+        if not drawn:
+            layers += marks.legend(list(keys.values()), PANEL_WIDTH + 40, left=-40, above=42)
+        drawn.append(marks.stack(layers, PANEL_WIDTH, PANEL_HEIGHT))
+    return marks.side_by_side(drawn) if drawn else None
+
+
+def of_candidates(view: View, values: Mapping[str, Mapping[int, Estimate]]) -> list[Line]:
+    """A line for each of the leading candidates that has values."""
+    names = [name for name in view.featured[:MOST_LINES] if values.get(name)]
+    return [Line(view.label(name), view.colour(name), values[name]) for name in names]
+
+
+def figure(
+    view: View, name: str, section: str, title: str, caption: str, chart: alt.ConcatChart | None
+) -> list[Figure]:
+    cut = f" Only the leading {MOST_LINES} candidates are drawn." if len(view.names) > MOST_LINES else ""
+    return [] if chart is None else [Figure(name, section, title, caption + cut, chart)]
+
+
+def _layers(panel: Panel, steps: Steps, scale: Scale, banded: bool) -> list[Layer]:
+    unit, currency = panel.quantity.unit, panel.quantity.currency
+    dots, path, bands = [], [], []
+    for number, line in reversed(list(enumerate(panel.lines))):
+        known = sorted(step for step, estimate in line.values.items() if estimate.value is not None)
+        for gaps, run in groupby(enumerate(known), key=lambda pair: pair[1] - pair[0]):
+            for _, step in run:
+                estimate = line.values[step]
+                interval = figures.interval(estimate, unit, currency)
+                text = figures.figure(estimate.value, unit, currency) + (f" ({interval})" if interval else "")
+                at = {"step": step, "colour": line.colour}
+                dots.append(at | {"value": estimate.value, "tip": tip(line.label, steps.names[step], text)})
+                path.append(at | {"value": estimate.value, "run": f"{number}.{gaps}"})
+                if banded and (ends := scale.ends(estimate)):
+                    bands.append(at | {"low": ends[0], "high": ends[1]})
+    at_value = {"x": steps.x(), "y": scale.y("value")}
+    colour = alt.Color(field="colour", type="nominal", scale=None)
+    joined = at_value | {"detail": alt.Detail(field="run", type="nominal"), "color": colour}
+    between = {"x": steps.x(), "y": scale.y("low"), "y2": alt.Y2(field="high")}
+    thickness = min(7, PANEL_WIDTH / len(steps.ticks))
+    return [
+        layer(bands, "rule", between, stroke=own("colour"), strokeWidth=thickness, opacity=0.2),
+        layer(path, "line", joined, strokeWidth=1.8),
+        points(dots, at_value, size=26 if len(steps.ticks) <= 31 else 7),
+    ]

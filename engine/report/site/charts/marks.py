@@ -1,0 +1,149 @@
+"""What all charts are built from.
+
+Users' text goes only into data, under field names of our own, and is drawn by text marks. Vega-Lite would read it as
+code or as a key if it stood in a field name, a scale's domain or an expression.
+"""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+
+from engine.text import printable
+
+Row = Mapping[str, Any]
+Layer = alt.Chart
+Drawing = alt.LayerChart | alt.ConcatChart
+
+# engine.css swaps exactly these colours for the theme's own when a chart is live.
+INK, MUTED, GRID, PAPER = "#1f2933", "#5f6b7a", "#e4e7eb", "#ffffff"
+STATUS_COLOURS = {"pass": "#0b7a55", "fail": "#c0392b", "inconclusive": "#9a6700", "warning": "#9a6700"}
+FONT_SIZE = 12
+PANEL_WIDTH, PANEL_HEIGHT = 335, 210
+CONFIG = {
+    "aria": False,  # the page's tables and captions say it better
+    "background": PAPER,
+    "padding": 8,
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",  # vl-convert carries the first; the others share its widths
+    "view": {"stroke": None},
+    "text": {"fontSize": FONT_SIZE, "color": INK},
+    "axis": {
+        "domain": False,
+        "ticks": False,
+        "gridColor": GRID,
+        "labelColor": MUTED,
+        "labelFontSize": 11,
+        "labelPadding": 6,
+        "labelSeparation": 6,
+        "titleColor": MUTED,
+        "titleFontSize": 11,
+        "titleFontWeight": "normal",
+        "titlePadding": 9,
+    },
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str  # of its files
+    section: str  # of the page
+    title: str
+    caption: str
+    chart: Drawing
+    shrinks: bool = False  # its plot may be narrowed to fit a phone
+
+
+@dataclass(frozen=True)
+class Key:
+    """One entry of a legend."""
+
+    text: str
+    colour: str
+    shape: str = "circle"
+    filled: bool = True
+
+
+def layer(rows: Sequence[Row], mark: str, encoding: Mapping[str, Any] | None = None, **style: Any) -> Layer:
+    """One kind of mark. Rows with a `tip` get a tooltip, and a style given as `own(field)` comes from each row."""
+    channels = dict(encoding or {})
+    if rows and "tip" in rows[0]:
+        channels["tooltip"] = alt.Tooltip(field="tip", type="nominal")
+    values = [{field: _plain(value) for field, value in row.items()} for row in rows]
+    return alt.Chart({"values": values}, mark=alt.MarkDef(type=mark, **style), encoding=alt.FacetedEncoding(**channels))  # type: ignore[arg-type]
+
+
+def own(field: str) -> dict[str, str]:
+    return {"expr": f"datum.{field}"}
+
+
+def stack(layers: Sequence[Layer], width: float, height: float) -> alt.LayerChart:
+    return alt.LayerChart(layer=[each for each in layers if each.data["values"]], width=width, height=height)
+
+
+def side_by_side(panels: Sequence[alt.LayerChart]) -> alt.ConcatChart:
+    """Two panels to a row, which the page's script makes one on a phone."""
+    return alt.ConcatChart(concat=panels, columns=2, spacing=26)
+
+
+def heading(text: str) -> Layer:
+    """A panel's title."""
+    row = {"text": shorten(text, PANEL_WIDTH - 30)}
+    return layer([row], "text", text=own("text"), x=0, y=-14, align="left", fontWeight="bold")
+
+
+def legend(keys: Sequence[Key], width: float, *, left: float = 0, above: float = 18) -> list[Layer]:
+    """Entries in lines of at most `width`, ending `above` the plot."""
+    rows: list[dict[str, Any]] = []
+    x, line = 0.0, 0
+    for key in keys:
+        text = shorten(key.text, width - 20)
+        if x and x + text_width(text) + 16 > width:
+            x, line = 0, line + 1
+        fill = key.colour if key.filled else PAPER
+        rows.append(
+            {"x": left + x + 5, "y": line, "text": text, "colour": key.colour, "fill": fill, "shape": key.shape}
+        )
+        x += text_width(text) + 30
+    rows = [row | {"y": (row["y"] - line) * 18 - above} for row in rows]
+    return [
+        points(rows, x=own("x"), y=own("y"), shape=own("shape"), fill=own("fill"), size=80),
+        layer(rows, "text", x=own("x"), y=own("y"), text=own("text"), align="left", dx=10),
+    ]
+
+
+def points(rows: Sequence[Row], encoding: Mapping[str, Any] | None = None, **style: Any) -> Layer:
+    """Dots in each row's `colour`."""
+    usual = {"fill": own("colour"), "stroke": own("colour"), "strokeWidth": 1.5, "opacity": 1}
+    return layer(rows, "point", encoding, **(usual | style))
+
+
+def tip(*lines: str) -> str:
+    return "\n".join(printable(line) for line in lines if line)
+
+
+def text_width(text: str) -> float:
+    """About how many pixels `text` takes, erring on the wide side."""
+    return FONT_SIZE * sum(map(_character_width, text))
+
+
+def shorten(text: str, width: float) -> str:
+    """`text` within `width` pixels. It is cut in the middle, since models' names often differ only at the end."""
+    text = printable(text)
+    if text_width(text) <= width:
+        return text
+    cuts = (f"{text[: kept - kept // 2]}…{text[-(kept // 2) :]}" for kept in range(min(len(text), 120), 1, -1))
+    return next((cut for cut in cuts if text_width(cut) <= width), "…")
+
+
+def _character_width(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF" or character in "…%@MWm":
+        return 1.0
+    if character in " .,:;!|'()[]/-ijlftrI":
+        return 0.32
+    return 0.72 if character.isupper() or character == "w" else 0.57
+
+
+def _plain(value: object) -> object:
+    return float(f"{value:.7g}") if isinstance(value, float) else value
