@@ -7,7 +7,7 @@ from engine.report.diffs import CheckFlip, CheckState, PolicyDiff, Verdicts
 from engine.text import counted, listing
 
 NOTHING = "No policy has changed."
-MOST_FLIPS = 10
+MOST_FLIPS = 20
 MOST_FIGURES = 10
 MOST_ERROR_LINES = 10
 
@@ -57,7 +57,7 @@ def summary(diff: PolicyDiff) -> Iterator[str]:
         yield f"Now: {diff.reason.new}"
     was, now = diff.recommended.old, diff.recommended.new
     if was != now and diff.verdict.old and diff.verdict.new:
-        yield f"Recommended: {was or 'nobody'} → {now or 'nobody'}."
+        yield f"It now recommends {now or 'nobody'}, in place of {was}." if was else f"It now recommends {now}."
     if not diff.changes and not diff.error:
         yield "The rules mean the same as before."
 

@@ -57,16 +57,19 @@ def _changed(revision: str, within: Sequence[Path]) -> list[Pair]:
     _check_paths(root, commit, within)
     pairs: list[Pair] = []
     for name in _touched(root, commit):
-        file, path = root / name, Path(os.path.relpath(root / name))
-        if within and not any(file.is_relative_to(_absolute(given)) for given in within):
-            continue
+        path = Path(os.path.relpath(root / name))
         old = _read(path, partial(_old_text, root, commit, name, path))
         new = _read(path, partial(read_text, path)) if os.path.lexists(path) else None
         # Some YAML is surely meant as a policy, and its errors must show. The rest must look like one.
-        meant = path.parent == DEFAULT_FOLDER or file in map(_absolute, within)
+        meant = path.parent == DEFAULT_FOLDER or root / name in map(_absolute, within)
         if old != new and (meant or any(found and found.looks_like_a_policy for found in (old, new))):
             pairs.append((old.version() if old else None, new.version() if new else None))
-    return list(_with_renames(pairs))
+    # Renames are paired first, or a policy that was renamed and loosened would pass for a new one.
+    return [pair for pair in _with_renames(pairs) if not within or any(_is_within(side, within) for side in pair)]
+
+
+def _is_within(version: Version | None, paths: Sequence[Path]) -> bool:
+    return version is not None and any(_absolute(version.path).is_relative_to(_absolute(path)) for path in paths)
 
 
 def _git(folder: Path, *arguments: str, lines: bytes = b"") -> subprocess.CompletedProcess[bytes]:

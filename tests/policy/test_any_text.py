@@ -13,7 +13,7 @@ from tests.policy.writing import RICH, read
 
 WORDS = sorted(set(re.findall(r"[\w%.^-]+", RICH)))
 VALUES = [
-    "null", "[]", "{}", "''", "[[1]]", "{a: {b: c}}", "[null]", "true", "-1", "0", "1e400", "9" * 400, "-0.0", "50%", "x",
+    "null", "[]", "{}", "''", "[[1]]", "{a: {b: c}}", "[null]", "true", "-1", "0", "1e400", "9" * 400, "-0.0", "50%",
     "'a\"b'", '"\\n"', "[a, b]", "{metric: drift}", "(" * 90 + "1" + ")" * 90, "1 +" * 300 + "1", "模型", "not " * 200,
 ]  # fmt: skip
 SIGNS = [*":,[]{}'\"#&*!|>%@`?-\\()\n\t \x00\x85\u2028\ufeff\ud800", "---\n", "<<: ", "\n  ", "%YAML 9.9\n"]

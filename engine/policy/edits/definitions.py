@@ -68,7 +68,7 @@ def _added_and_removed(old: Policy, new: Policy) -> Iterator[tuple[Path, Edit]]:
     yield from each(("metrics",), "metric", lambda policy: policy.metrics, metric_words)
     yield from each(
         ("cost", "components"),
-        "cost",
+        "cost component",
         lambda policy: policy.cost.components,
         lambda policy, name: component_words(policy.cost.components[name]),
     )
@@ -128,7 +128,7 @@ def _subject(path: Path) -> str:
         case ("metrics", name, key):
             return f"In the metric {name}, `{key}`"
         case ("cost", "components", name, key):
-            return f"In the cost {name}, `{key}`"
+            return f"In the cost component {name}, `{key}`"
     return _SUBJECTS.get(".".join(path), f"`{'.'.join(path)}`")
 
 
