@@ -13,7 +13,7 @@ from engine.measure.layers import all_of
 from engine.measure.names import RowNames
 from engine.measure.outcomes import RunNames
 from engine.measure.values import Flaw, Unavailable, Value
-from engine.policy.expressions import Node, calls, parse
+from engine.policy.expressions import Node, parse
 from engine.policy.functions import Kind
 from engine.policy.loading import PolicyFile
 
@@ -125,7 +125,7 @@ class Inputs:
 
     @property
     def tasks_are_rows(self) -> bool:
-        return "task" in self.rows.roles and "row_id" in calls(self.rows.roles["task"])
+        return self.rows.roles.get("task") == Node("row_id")
 
     def _filter(self) -> str:
         if self.has("time"):

@@ -14,7 +14,7 @@ class Overlap:
     def __init__(self, own: Population) -> None:
         self._own = own
         self._database = own.runs.database
-        self.is_whole = len({stock.task_fingerprint for stock in own.runs.stock}) == 1
+        self.is_whole = own.runs.have_same_tasks
         if not self.is_whole:
             self._database.keep("members", f"select distinct who, task from {own.rows()}")
             ((self.all_tasks, entries),) = self._database.rows("select count(distinct task), count(*) from members")

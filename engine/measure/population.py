@@ -59,6 +59,11 @@ class Population:
     incumbent: int | None = None
     mirrored: bool = False
 
+    @property
+    def is_matched(self) -> bool:
+        """Whether each side is known to have the same tasks as its partner."""
+        return self.mirrored or self.runs.have_same_tasks
+
     def rows(self, breakdowns: Iterable[Breakdown] = ()) -> str:
         """The runs, with a group column for each breakdown."""
         keyed = [breakdown for breakdown in breakdowns if breakdown.key]

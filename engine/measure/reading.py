@@ -29,7 +29,13 @@ def _read(inputs: Inputs) -> Runs:
     columns = [f"{sql} as {name}" for name, sql in inputs.identity.items()]
     columns += [f"{sql} as {name}" for sql, name in inputs.stored.items()]
     columns += [f"{inputs.kept} as kept", f"cast(case{first_flaw} end as smallint) as flaw", "input_index"]
-    inputs.table.database.keep("all_rows", inputs.layers.query(", ".join(columns)))
+    query = inputs.layers.query(", ".join(columns))
+    layers = inputs.layers
+    if getattr(inputs.table, "rereads_quickly", True) and not (
+        layers.careful or layers.has_windows or layers.needs_row_numbers
+    ):
+        return Runs(inputs, f"({query})")
+    inputs.table.database.keep("all_rows", query)
     return Runs(inputs, "all_rows")
 
 

@@ -12,7 +12,9 @@ import numpy as np
 from engine.measure.population import WHOLE, Breakdown, Population
 from engine.stats.interval import Array
 
+ONE = "1e0"
 Later = Callable[[], Array]  # a number for each group
+Fold = Literal["count", "sum", "min", "max", "bit_or"]  # `count` is of the runs that meet a condition
 Level = Literal["task", "unit"]  # a unit is independent of the others: a cluster, or else a task
 
 
@@ -21,7 +23,7 @@ class Reduction:
         self.population = population
         self.database = population.runs.database
         self.is_clustered = "cluster" in population.runs.inputs.identity
-        self.columns: dict[str, str] = {}  # aggregate over a task's runs -> column of the tasks table
+        self.columns: dict[tuple[Fold, str], str] = {}  # fold over a task's runs -> column of the tasks table
         self._scopes: dict[int, Scope] = {}
         self._built: dict[int, tuple[str, set[str]]] = {}  # each scope's relation, and the columns that it has
         self.whole = self.scope(WHOLE)
@@ -39,26 +41,40 @@ class Reduction:
 
     def _build(self) -> None:
         """Most tasks lie wholly in one group of a breakdown, and then one table of tasks serves for it too."""
-        keyed = {number: scope for number, scope in self._scopes.items() if scope.breakdown.key}
-        ends = [f"{end}(g{number}) as {end}{number}" for number in keyed for end in ("min", "max")]
-        table, columns = self._table(self.whole, list(self._scopes.values()), ends)
+        keyed = [scope for scope in self._scopes.values() if scope.breakdown.key]
+        ends = {scope: (scope.first_group, self.whole.of_task("max", scope.breakdown.group)) for scope in keyed}
+        table, columns = self._table(self.whole, list(self._scopes.values()))
         self._built[WHOLE.number] = f"(select *, who as grp from {table})", columns
-        tests = ", ".join(f"bool_or(min{number} < max{number})" for number in keyed)
-        are_split = self.database.rows(f"select {tests} from {table}")[0] if keyed else ()
-        for (number, scope), is_split in zip(keyed.items(), are_split, strict=True):
-            source, has = self._table(scope, [scope], []) if is_split else (table, columns)
-            self._built[number] = f"(select *, {'g' if is_split else 'min'}{number} as grp from {source})", has
+        are_split: Sequence[bool] = [False] * len(keyed)
+        if keyed and not self.population.runs.are_tasks:
+            tests = ", ".join(f"bool_or({first} < {last})" for first, last in ends.values())
+            (are_split,) = self.database.rows(f"select {tests} from {table}")
+        for scope, is_split in zip(keyed, are_split, strict=True):
+            source, has = self._table(scope, [scope]) if is_split else (table, columns)
+            group = scope.breakdown.group if is_split else scope.first_group
+            self._built[scope.breakdown.number] = f"(select *, {group} as grp from {source})", has
 
-    def _table(self, owner: "Scope", scopes: Sequence["Scope"], more: list[str]) -> tuple[str, set[str]]:
+    def _table(self, owner: "Scope", scopes: Sequence["Scope"]) -> tuple[str, set[str]]:
+        """Where each task is one run, the runs themselves serve, and nothing is grouped or stored."""
         wanted = {column for scope in scopes for column in scope.task_columns}
-        keys = [owner.breakdown.group, "task"]
-        columns = [f"{sql} as {column}" for sql, column in self.columns.items() if column in wanted] + more
-        columns += ["min(cluster) as cluster"] if self.is_clustered else []
+        folds = {column: fold for fold, column in self.columns.items() if column in wanted}
+        folds |= {"cluster": ("min", "cluster")} if self.is_clustered else {}
+        keys, are_tasks = f"{owner.breakdown.group}, task", self.population.runs.are_tasks
+        columns = "".join(f", {_folded(*fold, of_one=are_tasks)} as {column}" for column, fold in folds.items())
         rows = self.population.rows(scope.breakdown for scope in scopes)
-        lookups = "".join(scope.lookup_join() for scope in scopes)
-        select = f"select {', '.join(keys + columns)} from {rows} grouped{lookups} group by {', '.join(keys)}"
-        self.database.keep(f"tasks_{owner.name}", select)
+        select = f"select {keys}{columns} from {rows} grouped{''.join(scope.lookup_join() for scope in scopes)}"
+        if are_tasks:
+            return f"({select})", wanted
+        self.database.keep(f"tasks_{owner.name}", f"{select} group by {keys}")
         return f"tasks_{owner.name}", wanted
+
+
+def _folded(fold: Fold, of: str, *, of_one: bool) -> str:
+    if fold != "count":
+        return of if of_one else f"{fold}({of})"
+    if of_one:
+        return f"case when {of} then 1 else 0 end"
+    return f"cast(count({'*' if of == 'true' else f'case when {of} then 1 end'}) as integer)"
 
 
 class Scope:
@@ -81,9 +97,16 @@ class Scope:
         """The relation with a row for each group (`grp`) and task."""
         return self.reduction.tasks_of(self)
 
-    def of_task(self, aggregate: str) -> str:
-        """The column that holds an aggregate over each task's runs."""
-        column = self.reduction.columns.setdefault(aggregate, f"a{len(self.reduction.columns)}")
+    @property
+    def first_group(self) -> str:
+        """The column of the whole population's tasks with the first of this scope's groups that a task is in."""
+        return self.reduction.whole.of_task("min", self.breakdown.group)
+
+    def of_task(self, fold: Fold, of: str) -> str:
+        """The column that holds a fold over each task's runs."""
+        if (fold, of) == ("count", "true") and self.population.runs.are_tasks:
+            return "1"
+        column = self.reduction.columns.setdefault((fold, of), f"a{len(self.reduction.columns)}")
         self.task_columns.add(column)
         return column
 
@@ -102,8 +125,18 @@ class Scope:
 
     def paired_total(self, own: Iterable[str], other: Iterable[str], per: Level = "unit") -> Later:
         """The same over what a side and the incumbent both have, with terms from each."""
-        product = f"{self._product(own, 'own.', per)} * {self._product(other, 'other.', per)}"
-        return self.aggregate(f"fsum({product})", per, is_paired=True)
+        own, other = list(own), list(other)
+        mine, theirs = self._product(own, "own.", per), self._product(other, "other.", per)
+        if (
+            ONE in (mine, theirs)
+            and self.population.is_matched
+            and self.breakdown.key is None
+            and not self.reduction.is_clustered
+        ):
+            # Every task has its partner, so a sum with nothing from one side is the other side's own.
+            total, partners = self.total(*own, *other, per=per), self.population.partners(self.breakdown)
+            return total if theirs == ONE else lambda: total()[partners]
+        return self.aggregate(f"fsum({mine} * {theirs})", per, is_paired=True)
 
     def aggregate(self, sql: str, per: Level = "unit", *, is_paired: bool = False) -> Later:
         """Any aggregate over terms. A group without tasks gets 0."""
@@ -150,4 +183,4 @@ class Scope:
 
     def _product(self, terms: Iterable[str], prefix: str, per: Level) -> str:
         one = None if per == "unit" and self.reduction.is_clustered else self._terms.get("1")
-        return " * ".join(prefix + term for term in sorted(terms) if term != one) or "1e0"
+        return " * ".join(prefix + term for term in sorted(terms) if term != one) or ONE

@@ -56,6 +56,15 @@ class Runs:
         self.period = min(_found(kept, "oldest"), default=None), max(_found(kept, "newest"), default=None)
         self.has_hours = len({*_found(kept, "first_hour"), *_found(kept, "last_hour")}) > 1
         self.has_unpriced = any(stock.is_unpriced for stock in self.stock)
+        self.have_same_tasks = len({stock.task_fingerprint for stock in self.stock}) == 1  # each as often, too
+
+    @cached_property
+    def are_tasks(self) -> bool:
+        """Whether each task has just one run. A look at a few rows settles most tables that have more."""
+        return self.inputs.tasks_are_rows or all(
+            self.database.rows(f"select count(*) = count(distinct hash(candidate, task)) from {rows}")[0][0]
+            for rows in (f"(select candidate, task from {self.sql} limit 10000)", self.sql)
+        )
 
     def may_be_blank(self, column: RunInput) -> bool:
         has_blanks = {column.name, self.inputs.generous.get(column.name)} & self._with_blanks

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from engine.measure.inputs import RunInput
 from engine.measure.layers import all_of
-from engine.measure.reduction import Later, Scope
+from engine.measure.reduction import Fold, Later, Scope
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class Selection:
         present = (f"{value.name} is not null" for value in self.values if scope.population.runs.may_be_blank(value))
         return all_of(self.where.name if self.where else None, *present)
 
-    def over_task(self, scope: Scope, function: str, of: str) -> str:
+    def over_task(self, scope: Scope, fold: Fold, of: str) -> str:
         """The column with an aggregate over each task's known runs."""
         known = self.known(scope)
-        return scope.of_task(f"{function}({of if known == 'true' else f'case when {known} then {of} end'})")
+        return scope.of_task(fold, of if known == "true" else f"case when {known} then {of} end")
 
     def count(self, scope: Scope, condition: str | None = None) -> str:
         """The column with the number of each task's known runs, or of those that meet a condition."""
-        return _count(scope, all_of(self.known(scope), condition))
+        return scope.of_task("count", all_of(self.known(scope), condition))
 
     def sum(self, scope: Scope, value: RunInput) -> str:
         if value.kind == "condition":
@@ -49,11 +49,6 @@ class Selection:
     def tally(self, scope: Scope) -> Tally:
         blanks = [f"{part.name} is null" for part in self.inputs if scope.population.runs.may_be_blank(part)]
         may_match = f"coalesce({self.where.name}, true)" if self.where else None
-        blank = _count(scope, all_of(may_match, " or ".join(blanks))) if blanks else "0"
+        blank = scope.of_task("count", all_of(may_match, " or ".join(blanks))) if blanks else "0"
         terms = (self.count(scope), blank, self.is_present(scope))
         return Tally(*(scope.total(scope.term(sql), per="task") for sql in terms))
-
-
-def _count(scope: Scope, condition: str) -> str:
-    counted = "*" if condition == "true" else f"case when {condition} then 1 end"
-    return scope.of_task(f"cast(count({counted}) as integer)")

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from engine.measure.inputs import RunInput
 from engine.measure.population import WHOLE
 from engine.measure.reducers.counts import CHANGES, task_standing
-from engine.measure.reduction import Scope
+from engine.measure.reduction import Later, Scope
 from engine.measure.selection import Selection
 from engine.measure.study import Study
-from engine.stats.interval import Array
 
 MOST_NAMED = 10
 
@@ -19,7 +18,7 @@ class ListedTask:
     task: str
     successes: int
     trials: int
-    slices: dict[str, str | None]
+    slices: dict[str, str | int | None]
     gates: list[str]
 
 
@@ -29,6 +28,9 @@ class Listed:
     first: list[ListedTask] = field(default_factory=list)
 
 
+Lists = Callable[[], dict[str, list[Listed]]]  # for each kind of list, each side's
+
+
 class TaskLists:
     """`gates` holds each blocking gate's filter. The tasks that one covers come first."""
 
@@ -36,67 +38,63 @@ class TaskLists:
         assert study.runs.succeeded
         self._study = study
         self._gates = gates
-        self._selection = Selection(None, (study.runs.succeeded,))
+        self._succeeded = study.runs.succeeded
+        self._selection = Selection(None, (self._succeeded,))
         self._slices = {name: study.breakdown(name) for name in study.policy.slices}
 
-    def changed(self, kind: str, sides: Sequence[int]) -> Callable[[], list[Listed]]:
-        scope = self._study.compared.whole
-        mine, theirs = (task_standing(scope, self._selection, standing) for standing in CHANGES[kind])
-        count = scope.paired_total([scope.term(mine)], [scope.term(theirs)], per="task")
-        share = f"{self._selection.sum(scope, self._selection.values[0])} / {self._selection.count(scope)}"
+    def changed(self) -> Lists:
+        """`regressed`, the worst first, and `fixed`."""
+        scope, counts = self._study.compared.whole, {}
+        for kind in ("regressed", "fixed"):
+            mine, theirs = (scope.term(task_standing(scope, self._selection, standing)) for standing in CHANGES[kind])
+            counts[kind] = scope.paired_total([mine], [theirs], per="task")
+        passes = task_standing(scope, self._selection, "passes")
 
         def source() -> str:
-            other = f"(select grp, task from {scope.tasks} where {theirs}) other"
+            other = f"(select grp, task, {passes} as passed from {scope.tasks}) other"
+            own = f"(select *, cast({passes} as integer) as kind from {scope.tasks}) own"
             match = f"own.task = other.task and {scope.population.partner_join(WHOLE)}"
-            return f"(select own.* from (select * from {scope.tasks} where {mine}) own join {other} on {match})"
+            return f"(select own.* from {own} join {other} on {match} where kind <> cast(passed as integer))"
 
-        first = self._first(scope, source, share if kind == "regressed" else f"-{share}", sides)
-        return lambda: _with_counts(first() if count().any() else {}, count())
+        return self._lists(scope, counts, source, ["successes / trials"])
 
-    def flaky(self, sides: Sequence[int]) -> Callable[[], list[Listed]]:
+    def flaky(self) -> Lists:
         scope = self._study.own.whole
-        runs, successes = self._selection.count(scope), self._selection.sum(scope, self._selection.values[0])
-        is_flaky = f"{successes} between 1 and {runs} - 1"
-        count = scope.total(scope.term(is_flaky), per="task")
-        order = f"abs({successes} / {runs} - 0.5), -{runs}"
-        first = self._first(scope, lambda: f"(select * from {scope.tasks} where {is_flaky})", order, sides)
-        return lambda: _with_counts(first() if count().any() else {}, count())
+        is_flaky = f"{self._selection.sum(scope, self._succeeded)} between 1 and {self._selection.count(scope)} - 1"
+        counts = {"flaky": scope.total(scope.term(is_flaky), per="task")}
+        order = ["abs(successes / trials - 0.5)", "-trials"]
+        return self._lists(scope, counts, lambda: f"(select *, 0 as kind from {scope.tasks} where {is_flaky})", order)
 
-    def _first(
-        self, scope: Scope, source: Callable[[], str], order: str, sides: Sequence[int]
-    ) -> Callable[[], dict[int, list[ListedTask]]]:
-        counts = [self._selection.sum(scope, self._selection.values[0]), self._selection.count(scope)]
-        covered = [scope.of_task(f"coalesce(bool_or({where.name}), false)") for where in self._gates.values()]
-        for breakdown in self._slices.values():
-            scope.reduction.scope(breakdown).of_task("cast(count(*) as integer)")
-        groups = [f"min{breakdown.number}" for breakdown in self._slices.values()]
-        priority = f"not ({' or '.join(covered)}), " if covered else ""
+    def _lists(
+        self, scope: Scope, counts: Mapping[str, Later], source: Callable[[], str], order: Sequence[str]
+    ) -> Lists:
+        """`source` gives rows of the tasks table with `kind`, which is a place in `counts`."""
+        columns = {"successes": self._selection.sum(scope, self._succeeded), "trials": self._selection.count(scope)}
+        covered = {
+            f"gate{index}": f"{scope.of_task('count', where.name)} > 0"
+            for index, where in enumerate(self._gates.values())
+        }
+        for index, breakdown in enumerate(self._slices.values()):
+            columns[f"slice{index}"] = scope.reduction.scope(breakdown).first_group
+        columns |= covered
+        # As one value, the order lets the database keep the first few rather than sort them all.
+        rank = ", ".join([*([f"not ({' or '.join(covered)})"] if covered else []), *order, "task"])
 
-        def fetch() -> dict[int, list[ListedTask]]:
-            ranked = (
-                f"select grp, task, {', '.join(dict.fromkeys(counts + covered + groups))}, "
-                f"row_number() over (partition by grp order by {priority}{order}, task) as place "
-                f"from {source()} where grp in ({', '.join(map(str, sides))})"
-            )
-            found: dict[int, list[ListedTask]] = {}
-            for side, task, successes, trials, *rest in scope.reduction.database.rows(
-                f"select grp, task, {', '.join(counts + covered + groups)} from ({ranked}) "
-                f"where place <= {MOST_NAMED} order by grp, place"
+        def fetch() -> dict[str, list[Listed]]:
+            lists = {kind: [Listed(int(count)) for count in found()] for kind, found in counts.items()}
+            if not any(found().any() for found in counts.values()):
+                return lists
+            values = ", ".join(f"{sql} as {name}" for name, sql in columns.items())
+            tasks = f"select grp, kind, task, {values} from {source()}"
+            ranked = f"select *, row_number() over (partition by grp, kind order by ({rank})) as place from ({tasks})"
+            for side, kind, task, successes, trials, *rest in scope.reduction.database.rows(
+                f"select grp, kind, task, {', '.join(columns)} from ({ranked}) "
+                f"where place <= {MOST_NAMED} order by place"
             ):
-                gates = [name for name, is_covered in zip(self._gates, rest, strict=False) if is_covered]
-                values = [
-                    one.values[group % len(one.values)]
-                    for one, group in zip(self._slices.values(), rest[len(covered) :], strict=True)
-                ]
-                slices = {
-                    name: None if value is None else str(value)
-                    for name, value in zip(self._slices, values, strict=True)
-                }
-                found.setdefault(side, []).append(ListedTask(task, successes, trials, slices, gates))
-            return found
+                groups = zip(self._slices.items(), rest, strict=False)
+                slices = {name: one.values[group % len(one.values)] for (name, one), group in groups}
+                gates = [name for name, covers in zip(self._gates, rest[len(slices) :], strict=True) if covers]
+                lists[list(counts)[kind]][side].first.append(ListedTask(task, successes, trials, slices, gates))
+            return lists
 
         return fetch
-
-
-def _with_counts(first: Mapping[int, list[ListedTask]], counts: Array) -> list[Listed]:
-    return [Listed(int(count), first.get(side, [])) for side, count in enumerate(counts)]

@@ -19,12 +19,14 @@ class TaskShape:
             whole.aggregate(f"{end}({whole.term(runs)})", "task") for end in ("min", "max")
         )
         self._may_repeat = self._straddling = None
-        if "trial" in identity:
+        if "trial" in identity and not self._runs.are_tasks:
             # As many bits as runs prove a task's trials distinct, which spares nearly every table an exact search.
-            bits = whole.of_task("bit_count(bit_or(cast(1 as bigint) << (try_cast(trial as integer) & 31)))")
-            self._may_repeat = whole.total(whole.term(f"{runs} > 1 and coalesce({bits}, 0) < {runs}"), per="task")
+            bits = whole.of_task("bit_or", "cast(1 as bigint) << (try_cast(trial as integer) & 31)")
+            self._may_repeat = whole.total(
+                whole.term(f"{runs} > 1 and coalesce(bit_count({bits}), 0) < {runs}"), per="task"
+            )
         if "cluster" in identity:
-            self._straddles = whole.of_task("min(cluster) < max(cluster)")
+            self._straddles = f"{whole.of_task('min', 'cluster')} < {whole.of_task('max', 'cluster')}"
             self._straddling = whole.total(whole.term(self._straddles), per="task")
 
     def check(self) -> None:

@@ -55,11 +55,11 @@ class Details:
             if inputs.has(role)
         }
         self._trends = TrendFigures(study, question.alpha) if study.runs.period[0] else None
-        lists, everyone = TaskLists(study, _gate_filters(inputs)), range(len(question.names))
-        self._pending = {"flaky_tasks": lists.flaky(everyone)}
+        lists = TaskLists(study, _gate_filters(inputs))
+        self._pending = [lists.flaky()]
         self._changes = {}
         if question.incumbent is not None and study.is_paired:
-            self._pending |= {f"{kind}_tasks": lists.changed(kind, everyone) for kind in ("regressed", "fixed")}
+            self._pending.append(lists.changed())
             kinds: Any = Changes.model_fields
             self._changes = {kind: study.ask(Metric(kind, "max", forms.TaskChange(kind), ""), None) for kind in kinds}
 
@@ -94,7 +94,7 @@ class Details:
 
     @cached_property
     def _lists(self) -> dict[str, list[Listed]]:
-        return {name: fetch() for name, fetch in self._pending.items()}
+        return {f"{kind}_tasks": sides for fetch in self._pending for kind, sides in fetch().items()}
 
     @cached_property
     def _repeats(self) -> dict[int, tuple[int, float, float]]:

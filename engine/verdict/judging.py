@@ -55,9 +55,8 @@ class Judge:
         self._study = study
         self._question = question
         self._currency = study.policy.cost.currency
-        is_proof = rule.basis == "proof"
-        alpha = question.proof_alpha if is_proof else question.alpha
-        self.figure: Figure = study.ask(rule.metric, alpha, by=rule.for_each, versus=rule.versus, trial_noise=is_proof)
+        alpha = question.proof_alpha if rule.basis == "proof" else question.alpha
+        self.figure: Figure = study.ask(rule.metric, alpha, by=rule.for_each, versus=rule.versus)
         self._more = MoreData(rule, self.figure, study, alpha)
         # Whose values count is settled on each candidate's own runs, whatever tasks they share.
         self._own = study.ask(rule.metric, None, by=rule.for_each) if rule.for_each else None

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.measure.figure import Figure
 from engine.measure.study import Study
-from engine.stats.interval import Array, Mask, same
+from engine.stats.interval import Array, Interval, Mask, same
 from engine.stats.power import growth_needed, trials_would_do
 from engine.verdict.decision import Estimate, Outcome
 from engine.verdict.estimates import Spot, tidy
@@ -33,7 +33,7 @@ class MoreData:
         tasks = self._figure.tasks[spot]
         needed = _rounded_up(max(tasks * self._growth[spot], tasks + 1))
         cost = self._cost_of(spot[0], needed - tasks)
-        are_repeated = self._study.shape.fewest_trials()[spot[0]] > 1 and not math.isnan(found.trial_error[spot])
+        are_repeated = self._study.shape.fewest_trials()[spot[0]] > 1 and not math.isnan(self._noisy.trial_error[spot])
         trials_help = bool(self._trials_would_do[spot]) if are_repeated else None
         noun = (
             "audited tasks"
@@ -73,8 +73,16 @@ class MoreData:
         return growth_needed(self._figure.grown, self._rule.threshold, at_least=self._rule.at_least)
 
     @cached_property
+    def _noisy(self) -> Interval:
+        """With the noise between trials, which can cost another pass and so is asked for only now."""
+        rule = self._rule
+        return self._study.ask(
+            rule.metric, self._alpha, by=rule.for_each, versus=rule.versus, trial_noise=True
+        ).interval
+
+    @cached_property
     def _trials_would_do(self) -> Mask:
-        return trials_would_do(self._figure.interval, self._rule.threshold, self._alpha, at_least=self._rule.at_least)
+        return trials_would_do(self._noisy, self._rule.threshold, self._alpha, at_least=self._rule.at_least)
 
     def _cost_of(self, candidate: int, tasks: float) -> float | None:
         """At today's spend on a task, for both sides of a comparison."""

@@ -93,7 +93,7 @@ def agreement(metric: Metric, form: forms.Agreement, inputs: Inputs) -> Reducer:
     def agree(scope: Scope, value: RunInput) -> str:
         if value.kind == "condition":
             return f"{selection.sum(scope, value)} in (0, {selection.count(scope)})"
-        return " = ".join(selection.over_task(scope, end, value.name) for end in ("min", "max"))
+        return f"{selection.over_task(scope, 'min', value.name)} = {selection.over_task(scope, 'max', value.name)}"
 
     def reduce(scope: Scope, detail: Detail) -> Reduced:
         agreed = " and ".join(agree(scope, value) for value in selection.values)
@@ -122,7 +122,7 @@ class _Terms:
         if value is None:
             return self.scope.term(runs if self._weighs_rows else self.selection.is_present(self.scope))
         total = self.selection.sum(self.scope, value)
-        return self.scope.term(total if self._weighs_rows else f"{total} / greatest({runs}, 1)")
+        return self.scope.term(total if self._weighs_rows or runs == "1" else f"{total} / greatest({runs}, 1)")
 
     def priced_ends(self, prices: tuple[RunInput, ...], *, fails: bool) -> Ends:
         cheap, dear, weight = (self.scope.total(self.of(value)) for value in (*prices, None))

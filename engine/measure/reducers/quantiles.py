@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from engine.measure.inputs import Inputs
-from engine.measure.order_statistics import OrderStatistics
+from engine.measure.order_statistics import order_statistics
 from engine.measure.reducers.averages import RANGE_ADVICE
 from engine.measure.reducers.base import Detail, Recipe, Reduced, Reducer, forbid_outside, select
 from engine.measure.reduction import Scope
@@ -23,9 +23,7 @@ def quantile(metric: Metric, form: forms.Quantile, inputs: Inputs) -> Reducer:
         forbid_outside(inputs, metric, selection, form.of, RANGE_ADVICE)
 
     def reduce(scope: Scope, detail: Detail) -> Reduced:
-        if selection not in scope.shared:
-            scope.shared[selection] = OrderStatistics(scope, selection)
-        order: OrderStatistics = scope.shared[selection]
+        order = order_statistics(scope, selection)
         rank_below, rank_above, fraction = interpolation(order.rows, form.share)
         below, above = order.at(lambda: rank_below), order.at(lambda: rank_above)
         tallies, alpha = {"": selection.tally(scope)}, detail.alpha
@@ -53,7 +51,7 @@ def quantile(metric: Metric, form: forms.Quantile, inputs: Inputs) -> Reducer:
 
         def estimate(factor: Array | float) -> Interval:
             found = Interval.around(value(), low(), high(), np.full(scope.size, np.nan))
-            return grown_interval(found, order.extremes(), order.rows / effect(), form.share, alpha, factor)
+            return grown_interval(found, order.extremes, order.rows / effect(), form.share, alpha, factor)
 
         def resampled_value(resampled: Mapping[str, Array]) -> Array:
             """A resample with fewer runs within the cut has a higher quantile, by as many standard errors."""
