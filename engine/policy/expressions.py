@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from sqlglot import exp
@@ -45,6 +45,10 @@ class Node:
     value: str | float | bool | None = None
     path: tuple[str, ...] = ()
 
+    @cached_property
+    def size(self) -> int:
+        return 1 + sum(argument.size for argument in self.args)
+
     @property
     def text(self) -> str | None:
         """Its value, if it is quoted text."""
@@ -66,6 +70,9 @@ class _PlainParser(Parser):
     FUNCTIONS: ClassVar[dict[str, Any]] = {}
     FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {}
     NO_PAREN_FUNCTIONS: ClassVar[dict[Any, Any]] = {}
+
+    def _parse_types(self, *_: Any, **__: Any) -> None:
+        """No name is a type. Trying each nested `date(` as one first would double the work at every level."""
 
 
 @cache
@@ -136,6 +143,8 @@ class _Converter:
         if depth > DEEPEST_EXPRESSION:
             raise _too_deep()
         node = self._plain(tree, depth + 1)
+        if node.size > LONGEST_EXPRESSION:  # `between` and `case x when` repeat their operand
+            raise _too_deep()
         return Node("not", (node,)) if tree.args.get("negate") else node
 
     def _plain(self, tree: Any, depth: int) -> Node:
