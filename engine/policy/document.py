@@ -26,6 +26,7 @@ _FIXES = {
     "'\\t'": "Indent with spaces, not tabs",
     "cannot start any token": f"If a value starts with that character, {_QUOTES}",
     "mapping values are not allowed": f"Check this line's indent, and if a value has `: ` in it, {_QUOTES}",
+    "expected ':'": "Write `key: value`, with a plain colon and a space after it",
     "escape": "Use single quotes around text that has a backslash",
     "quoted scalar": "Close the quote",
     "flow": "Close the bracket, and put quotes around any value in it that has a comma, a colon, a bracket or a quote",

@@ -43,7 +43,7 @@ def survives(source, sets=()):
     assert json.dumps(policy.canonical(), allow_nan=False, ensure_ascii=False).encode()
     assert rules(policy)
     assert compare(policy, policy) == {}
-    assert compare(RICH_POLICY, policy).keys() or not compare(policy, RICH_POLICY)
+    assert bool(compare(RICH_POLICY, policy)) == bool(compare(policy, RICH_POLICY))
     return True
 
 

@@ -52,6 +52,7 @@ def test_a_percentage_is_exactly_its_number(percentage, number):
         ('title: "\\0"', "4:8", "NUL"),
         ('title: "\\UFFFFFFFF"', "1:1", "not valid YAML"),
         ("title: a\x01", "4:9", "U+0001"),
+        ("title：中文\n", "4:1", "a plain colon"),
         ("[a]: b", "4:1", "A key must be a name"),
         ("title: " + "[" * 5000, f"4:{7 + DEEPEST_NESTING}", "nested more than"),
         ("#" * MOST_BYTES, "1:1", "over the limit of 256 KB"),

@@ -105,6 +105,8 @@ MISTAKES = [
     (component("fixed: 9"), "needs `spread_over`"),
     (component("fixed: 9, spread_over: 0"), "above 0"),
     (component("total: 9, when: failed()"), "goes with `amount`"),
+    (component("amount: $4"), "no currency sign or separator"),
+    (component("fixed: 9, spread_over: 1_200"), "such as 1200"),
     (component("amount: -1"), "negative cost"),
     (component("amount: row_cost()"), "not known yet"),
     ({"success": "{full: succeeded()}"}, "not known yet"),

@@ -8,7 +8,7 @@ from engine.policy import expressions
 from engine.policy.checks.keys import usable_names
 from engine.policy.functions import Kind, Stage
 from engine.policy.models import Policy
-from engine.policy.problems import Fault, dotted, quote
+from engine.policy.problems import LONGEST_QUOTE, Fault, dotted, quote
 from engine.policy.values import Keys, Spec
 from engine.text import listing
 
@@ -16,6 +16,7 @@ _ROLE_KINDS: dict[str, Kind] = {"candidate": "text", "task": "text", "trial": "t
 _CONDITIONS = ("full", "partial", "evidence", "truth", "when", "where", "never", "rate", "count", "from_", "to")
 _NUMBERS = ("amount", "fixed", "spread_over", "total", "mean", "of")
 _LIKE_A_HEADER = re.compile(r"\w[\w.@#$%/-]*( [\w.@#$%/-]+){0,4}( \([\w$%/ ]+\))?")
+_LIKE_A_SUM = re.compile(r"[$€£¥] ?[0-9][0-9.,]*|[0-9]+([,_][0-9]+)+(\.[0-9]+)?")
 _KEYWORD = re.compile(r"\b(and|or|not|is|in|like|between|case|select)\b", re.IGNORECASE)
 
 
@@ -76,9 +77,8 @@ def faults(policy: Policy) -> Iterator[Fault]:
     yield from usable_names(("data", "derive"), policy.data.derive, any_case=True)
     not_yet = {name.lower() for name in policy.data.derive}
     for use in uses(policy):
-        for problem in expressions.problems(use.text, use.kind, use.stage):
-            message = f"In {dotted(use.keys)}, {problem}"
-            yield Fault(use.keys, _with_header_advice(message, use.text), lacks=(use.keys,))
+        for problem in _problems(use):
+            yield Fault(use.keys, f"In {dotted(use.keys)}, {problem}", lacks=(use.keys,))
         for name in sorted(use.names & not_yet):
             yield Fault(use.keys, f"{dotted(use.keys)} uses {quote(name)} before it is derived. {_reorder(use, name)}")
         if use.stage == "derive":
@@ -92,10 +92,16 @@ def _uses_in(keys: Keys, section: Spec, stage: Stage) -> Iterator[Use]:
             yield Use((*keys, key.rstrip("_")), text, "condition" if key in _CONDITIONS else "number", stage)
 
 
-def _with_header_advice(message: str, text: str) -> str:
-    if tree(text) or len(text) > 60 or not _LIKE_A_HEADER.fullmatch(text) or _KEYWORD.search(text):
-        return message
-    return f"{message.partition(';')[0]}. If that is one column's name, write '\"{text}\"', with both kinds of quote"
+def _problems(use: Use) -> list[str]:
+    """Two common slips get advice of their own: a sum as people write it, and a column's name that lost its quotes."""
+    text = use.text
+    if use.kind == "number" and _LIKE_A_SUM.fullmatch(text):
+        return ["write the number with no currency sign or separator, such as 1200 or 0.25"]
+    found = expressions.problems(text, use.kind, use.stage)
+    if tree(text) or len(text) > LONGEST_QUOTE or not _LIKE_A_HEADER.fullmatch(text) or _KEYWORD.search(text):
+        return found
+    advice = f"If that is one column's name, write '\"{text}\"', with both kinds of quote"
+    return [f"{problem.partition(';')[0]}. {advice}" for problem in found]
 
 
 def _reorder(use: Use, name: str) -> str:
