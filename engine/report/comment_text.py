@@ -45,7 +45,7 @@ def prose(sentence: str, span: Callable[[str], str] = code) -> str:
     for harmless, group in groupby(words, lambda word: bool(_HARMLESS.fullmatch(word))):
         text = " ".join(group)
         starts_a_list = not parts and re.match(r"\d+[.)]( |$)", text)
-        body = text.rstrip(".,;:") or text
+        body = text.rstrip(".,;: ") or text
         parts.append(text if harmless and not starts_a_list else span(body) + text[len(body) :])
     return " ".join(parts) + ("…" if len(sentence) > _LONGEST_SPAN * 2 else "")
 
