@@ -50,8 +50,8 @@ def following(before: Entry, entry: Entry, policy_folder: Path) -> Entry:
     if before.rules in (entry.rules, entry.changes_since):
         return entry
     old, new = (stored_policy(policy_folder, each) for each in (before, entry))
-    edits = compare(old, new).values() if old and new else ()
-    changes = [RuleChange(effect=edit.effect, sentence=edit.sentence) for edit in edits]
+    edits = compare(old, new) if old and new else {}
+    changes = tuple(RuleChange(key=key, effect=edit.effect, sentence=edit.sentence) for key, edit in edits.items())
     return entry.model_copy(update={"changes_since": before.rules, "changes": changes})
 
 

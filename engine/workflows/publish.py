@@ -24,7 +24,7 @@ def publish(decision: Decision, policy_file: PolicyFile, start: Path) -> Path:
     folder = folder_of(site.decisions, decision.policy)
     record = Record(folder / decision.id)
     if record.folder.exists():
-        _refuse_if_at_odds(record, decision)
+        decision = _as_stored(record, decision)
     else:
         from engine.report.site.decision_page import decision_files
 
@@ -78,7 +78,7 @@ def _write_home(site: Site, listed: dict[Path, list[str]], stamp: str, everythin
             write_derived(path, home_page(latest, root=root, is_copy=len(roots) > 1 and not root), stamp)
 
 
-def _refuse_if_at_odds(record: Record, decision: Decision) -> None:
+def _as_stored(record: Record, decision: Decision) -> Decision:
     """A record is never rewritten, but nobody may be sent to a page that says something else than the terminal."""
     stored = record.decision()
     if not record.page.is_file():
@@ -88,3 +88,4 @@ def _refuse_if_at_odds(record: Record, decision: Decision) -> None:
             f"{record.folder} holds another answer ({stored.verdict}) than the same policy and data give now "
             f"({decision.verdict}). `engine verify {record.id}` shows what differs. Delete the folder to store it anew."
         )
+    return stored

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from engine.data.spark import needs_cluster
 from engine.errors import EngineError
 from engine.log.differences import differences
 from engine.log.history import History
@@ -50,7 +51,7 @@ def verify(
             continue
         # A policy may have moved since, so each place where it ever was is tried, the record's own first.
         paths = [Path(target) for target in targets if _is_named(record, target) and Path(target).is_file()]
-        known = sorted(reversed(history), key=lambda entry: entry.id != record.id)
+        known = sorted(history[::-1], key=lambda entry: entry.id != record.id)
         paths += [site.root / entry.policy_path for entry in known if entry.policy_path]
         own = [entry for entry in history if entry.id == record.id]
         yield _verify(record, own, list(dict.fromkeys(path.parent for path in paths)) or [site.root], moved)
@@ -79,6 +80,9 @@ def _verify(
     if any((entry.verdict, entry.reason) != (stored.verdict, stored.reason) for entry in entries):
         return Verified(record, "record edited", ["its entry in history/ gives another verdict or reason"])
     inputs = stored.provenance.inputs
+    if remote := next((each.path for each in inputs if needs_cluster(each.path)), None):
+        hint = f"decide again in the same way: if the rows have not changed, the id is {stored.id} again"
+        return Verified(record, "data gone", [f"only Spark can read {remote}", hint])
     places = {folder: [moved.get(each.sha256, folder / each.path) for each in inputs] for folder in folders}
     folder = max(places, key=lambda each: _fit(inputs, places[each]))
     hashes = {

@@ -16,6 +16,7 @@ class Headline(Part):
 
 
 class RuleChange(Part):
+    key: str
     effect: str
     sentence: str
 
@@ -40,4 +41,4 @@ class Entry(Part):
     data: str  # a hash of the inputs
     rules: str  # a hash of the policy after defaults
     changes_since: str | None = None  # the `rules` that `changes` start from
-    changes: list[RuleChange] = []
+    changes: tuple[RuleChange, ...] = ()

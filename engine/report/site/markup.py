@@ -46,6 +46,14 @@ def _lines(text: str) -> Markup:
     return Markup("<br>").join(escape(line.expandtabs(2)) for line in text.strip().splitlines())
 
 
+def _with_code(text: str) -> Markup:
+    """The engine's sentences put names of keys between backticks."""
+    parts = re.split(r"`([^`]+)`", text)
+    return Markup().join(
+        Markup("<code>%s</code>") % escape(part) if at % 2 else escape(part) for at, part in enumerate(parts)
+    )
+
+
 def _paragraphs(text: str) -> list[str]:
     return [" ".join(part.split()) for part in re.split(r"\n\s*\n|\n(?=\s*[-*] )", text.strip())]
 
@@ -62,6 +70,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "counted": counted,
         "listing": listing,
+        "code": _with_code,
         "lines": _lines,
         "paragraphs": _paragraphs,
         "prose": lambda text: " ".join(text.split()),

@@ -9,7 +9,7 @@ from typing import Any
 import vl_convert
 from altair.utils.schemapi import debug_mode
 
-from engine.report.site.charts.marks import CONFIG, Figure
+from engine.report.site.charts.marks import CONFIG, Drawing, Figure
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Picture:
     caption: str
     spec: dict[str, Any]
     svg: str
+    phone_spec: dict[str, Any] | None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -36,25 +37,23 @@ def develop(figures: Iterable[Figure]) -> list[Picture]:
 
 def files(pictures: list[Picture], folder: str = "") -> dict[str, str]:
     """The files by name. Browsers refuse to fetch JSON from file://, but they do run `charts.js`."""
-    specs = {picture.name: _json(picture.spec) for picture in pictures}
-    script = "".join(f"engineChart({_json(name)}, {spec});\n" for name, spec in specs.items())
+    script = "".join(f"engineChart(...{_json([each.name, each.spec, each.phone_spec])});\n" for each in pictures)
     return {
-        **{f"{folder}{name}.vl.json": spec + "\n" for name, spec in specs.items()},
+        **{f"{folder}{picture.name}.vl.json": _json(picture.spec) + "\n" for picture in pictures},
         **{f"{folder}{picture.name}.svg": picture.svg + "\n" for picture in pictures},
         "charts.js": script or "// No charts.\n",
     }
 
 
 def _picture(figure: Figure) -> Picture:
-    spec = figure.chart.to_dict(validate=False) | {"config": CONFIG, "usermeta": {"shrinks": figure.shrinks}}
+    spec = _spec(figure.chart) | {"usermeta": {"shrinks": figure.shrinks}}
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-    return Picture(figure.name, figure.section, figure.title, figure.caption, spec, _tidy(svg))
+    phone_spec = None if figure.for_phone is None else _spec(figure.for_phone)
+    return Picture(figure.name, figure.section, figure.title, figure.caption, spec, svg, phone_spec)
 
 
-def _tidy(svg: str) -> str:
-    # Vega numbers clip paths and gradients across a whole process, which would make the bytes depend on earlier charts.
-    numbers: dict[str, int] = {}
-    return re.sub(r'(id="|url\(#)(clip\d+)', lambda m: f"{m[1]}clip{numbers.setdefault(m[2], len(numbers))}", svg)
+def _spec(chart: Drawing) -> dict[str, Any]:
+    return chart.to_dict(validate=False) | {"config": CONFIG}
 
 
 def _json(content: object) -> str:

@@ -10,8 +10,8 @@ from engine.verdict.decision import Candidate, Check, Decision, Estimate, Outcom
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
 GREY = "#8a94a0"
 SIGNS = {"go": "✓", "pass": "✓", "no-go": "✕", "fail": "✕", "inconclusive": "?", "warning": "!"}
+_BEST_FIRST = ("go", "inconclusive", "no-go", None)
 _WORST_FIRST = ("fail", "inconclusive", "warning", "pass")
-_TITLES = {"success_rate": "Success rate", "cps": "Cost per success"}
 
 
 class View:
@@ -22,11 +22,17 @@ class View:
 
     @cached_property
     def names(self) -> list[str]:
-        """The subject, the incumbent, then the others from best to worst."""
+        """The subject, the incumbent, those that may ship from best to worst, then the others by their success."""
         decision = self.decision
-        ranked = self.ranked(decision.choose_by or next(iter(decision.objectives), "success_rate"))
-        first = [name for name in (decision.subject, decision.incumbent) if name is not None and name in ranked]
-        return list(dict.fromkeys([*first, *ranked, *self.candidates]))
+        able = [name for name in self.ranked(self.leading_metric) if self.candidates[name].verdict == "go"]
+        others = dict.fromkeys([*self.ranked("success_rate"), *self.ranked(self.leading_metric), *self.candidates])
+        open_first = sorted(others, key=lambda name: _BEST_FIRST.index(self.candidates[name].verdict))
+        first = [name for name in (decision.subject, decision.incumbent) if name is not None and name in others]
+        return list(dict.fromkeys([*first, *able, *open_first]))
+
+    @property
+    def leading_metric(self) -> str:
+        return self.decision.choose_by or next(iter(self.decision.objectives), "success_rate")
 
     @cached_property
     def featured(self) -> list[str]:
@@ -72,7 +78,9 @@ class View:
         return metric in self.decision.metrics and self.decision.metrics[metric].direction == "max"
 
     def title(self, metric: str) -> str:
-        return _TITLES.get(metric, metric)
+        """A metric's name in a heading."""
+        words = "cost per success" if metric == "cps" else metric.replace("_", " ")
+        return words if words.startswith(("pass@", "pass^")) else words[:1].upper() + words[1:]
 
     def figure(self, value: float | None, unit: str | None, extra_digits: int = 0) -> str:
         return figures.figure(value, unit, self.decision.currency, extra_digits=extra_digits)

@@ -4,7 +4,7 @@
   const page = document.querySelector(".engine");
   const runtimeUrl = new URL("vega.js", document.currentScript.src);
   const NARROWEST_PLOT = 130;
-  const SMALLEST_SCALE = 0.72; // below it text is too small to read, so the chart scrolls instead
+  const SMALLEST_SCALE = 0.68; // below it text is too small to read, so the chart scrolls instead
   let runtime;
 
   const loadRuntime = () =>
@@ -12,18 +12,19 @@
       document.head.append(Object.assign(document.createElement("script"), { src: runtimeUrl, onload, onerror })),
     ));
 
-  function fitted(spec, room, width) {
+  function fitted(spec, phoneSpec, room, width) {
     if (width <= room) return spec;
-    if (spec.concat) return width * SMALLEST_SCALE > room ? { ...spec, columns: 1 } : spec;
-    return spec.usermeta.shrinks ? { ...spec, width: Math.max(NARROWEST_PLOT, spec.width - (width - room)) } : spec;
+    if (spec.usermeta.shrinks) return { ...spec, width: Math.max(NARROWEST_PLOT, spec.width - (width - room)) };
+    if (width * SMALLEST_SCALE <= room) return spec;
+    return phoneSpec ?? (spec.concat ? { ...spec, columns: 1 } : spec);
   }
 
-  async function draw(holder, spec) {
+  async function draw(holder, ...specs) {
     await loadRuntime();
     const picture = holder.querySelector("img");
     const live = document.createElement("div");
     const options = { actions: false, renderer: "svg", tooltip: { theme: "engine" } };
-    await vegaEmbed(live, fitted(spec, holder.clientWidth, +picture.getAttribute("width")), options);
+    await vegaEmbed(live, fitted(...specs, holder.clientWidth, +picture.getAttribute("width")), options);
     const svg = live.querySelector("svg");
     svg.style.minWidth = `${svg.getAttribute("width") * SMALLEST_SCALE}px`;
     live.setAttribute("role", "img");
@@ -33,9 +34,9 @@
 
   // One at a time, so that the page answers to scrolling while they are drawn.
   let queue = Promise.resolve();
-  window.engineChart = (name, spec) => {
+  window.engineChart = (name, ...specs) => {
     const holder = page.querySelector(`[data-chart="${name}"]`);
-    if (holder) queue = queue.then(() => new Promise((next) => setTimeout(next))).then(() => draw(holder, spec)).catch(console.error);
+    if (holder) queue = queue.then(() => new Promise((next) => setTimeout(next))).then(() => draw(holder, ...specs)).catch(console.error);
   };
 
   window.engineLatest = ({ id, verdict }) => {

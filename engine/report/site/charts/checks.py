@@ -7,7 +7,19 @@ from typing import Any
 import altair as alt
 
 from engine.report.site.charts import marks
-from engine.report.site.charts.marks import INK, MUTED, STATUS_COLOURS, Figure, layer, own, points, shorten, stack, tip
+from engine.report.site.charts.marks import (
+    GRID,
+    INK,
+    MUTED,
+    STATUS_COLOURS,
+    Figure,
+    layer,
+    own,
+    points,
+    shorten,
+    stack,
+    tip,
+)
 from engine.report.site.view import SIGNS, View, shown_status, worst_slices
 from engine.verdict.decision import Check, Outcome
 from engine.verdict.figures import digits_to_tell
@@ -42,6 +54,7 @@ def against_thresholds(view: View) -> Iterator[Figure]:
     bar = {"y": {"expr": "datum.y + 7"}, "stroke": own("colour")}
     left = {"x": -12, "y": own("y"), "align": "right"}
     layers = [
+        layer(rows, "rect", _between("zero", "bad"), opacity=0.25, **(zone | {"fill": GRID})),
         layer(rows, "rect", _between("zero", "good"), opacity=0.1, **zone),
         layer([{"zero": 0}], "rule", _between("zero"), stroke=INK, strokeWidth=1.5),
         layer([{"zero": 0}], "text", _between("zero"), text="threshold", y=-10, color=MUTED),
@@ -53,10 +66,10 @@ def against_thresholds(view: View) -> Iterator[Figure]:
         layer(rows, "text", text=own("status"), x={"expr": "width + 12"}, y=own("y"), align="left", fill=own("colour")),
     ]
     caption = (
-        f"{view.subject.label}: the dot is the measured value and the bar its interval. The shaded side passes. "
+        f"{view.subject.label}: the dot is the measured value and the bar its interval. The tinted side passes. "
         "Each check has its own scale."
     )
-    chart = stack(layers, round(660 - margin), height)
+    chart = stack(layers, round(740 - margin), height)
     yield Figure("checks", "checks", "How far each check is from its threshold", caption, chart, shrinks=True)
 
 
@@ -83,6 +96,7 @@ def _row(view: View, line: _Line, y: float) -> dict[str, Any]:
         "y": y,
         "zero": 0,
         "good": 1 if check.bound == "at_least" else -1,
+        "bad": -1 if check.bound == "at_least" else 1,
         "value": value,
         "low": line.at(outcome.low, -1.0) if has_interval else value,
         "high": line.at(outcome.high, 1.0) if has_interval else value,

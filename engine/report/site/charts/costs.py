@@ -24,7 +24,8 @@ def per_success(view: View) -> Iterator[Figure]:
     caption = f"All spend, failed runs included, over full successes. {interval_note(view, 'cps')}{rows.left_out}"
     if parts and not scale.log:
         chart = rows.frame([*_bars(view, rows, parts, scale), rows.intervals(scale, stroke=INK, strokeWidth=1.5)])
-        yield Figure("cost-by-component", "matrix", "Cost per success, by component", caption, chart, shrinks=True)
+        title = "Cost per success, by component" if len(parts) > 1 else "Cost per success"
+        yield Figure("cost-by-component", "matrix", title, caption, chart, shrinks=True)
         return
     # Bars cannot be stacked on a logarithmic axis, so size and make-up get a chart each.
     yield Figure("cost-per-success", "matrix", "Cost per success", caption, rows.dots(), shrinks=True)
@@ -60,9 +61,12 @@ def _bars(view: View, rows: Rows, parts: dict[str, list[str]], scale: Scale) -> 
             text = f"{part}: {view.figure(amount, 'money')} a success, {view.figure(amount / whole, 'rate')} of it"
             top, bottom = rows.y(name) - rows.step * 0.34, rows.y(name) + rows.step * 0.34
             place = {"start": start, "end": min(end, scale.high), "top": top, "bottom": bottom}
-            bars.append(place | {"colour": colours[part], "tip": tip(view.label(name), text)})
+            bars.append(
+                place
+                | {"colour": colours[part] if len(parts) > 1 else view.colour(name), "tip": tip(view.label(name), text)}
+            )
             start = end
     encoding = {"x": scale.x("start"), "x2": alt.X2(field="end")}
     style = {"y": own("top"), "y2": own("bottom"), "fill": own("colour"), "stroke": PAPER, "strokeWidth": 0.5}
-    keys = [Key(part, colour, "square") for part, colour in colours.items()]
+    keys = [Key(part, colour, "square") for part, colour in colours.items() if len(parts) > 1]
     return [layer(bars, "rect", encoding, **style), *legend(keys, 380, left=-rows.margin)]

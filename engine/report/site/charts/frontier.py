@@ -32,9 +32,16 @@ def overall(view: View) -> Iterator[Figure]:
     if len(view.decision.objectives) > 2:
         caption += " The frontier is over all objectives, so a point on it may trail on these two."
     if missing := [name for name in view.names if name not in shown]:
-        caption += f" Not drawn: {listing(view.labels(missing), 3)}."
+        caption += (
+            f" Not drawn: {listing(view.labels(missing)) if len(missing) <= 3 else counted(len(missing), 'candidate')}"
+        )
+        caption += ", for want of a figure." if len(standings) == len(view.names) else "."
     title = f"{view.title(metrics[1])} against {view.title(metrics[0]).lower()}"
-    yield Figure("frontier", "frontier", title, caption, scatter.draw(*legend(scatter.keys(), 700)))
+    small = Scatter(view, standings, metrics, (300, 320), limits=scatter.limits)
+    for_phone = small.draw(*legend(small.keys(), 330, left=-30))
+    yield Figure(
+        "frontier", "frontier", title, caption, scatter.draw(*legend(scatter.keys(), 700)), for_phone=for_phone
+    )
 
 
 def pairs(view: View) -> Iterator[Figure]:

@@ -7,7 +7,7 @@ import altair as alt
 from engine.report.site.charts.marks import MUTED, PAPER, Figure, layer, own, shorten, stack, text_width, tip
 from engine.report.site.view import View
 from engine.text import counted
-from engine.verdict.decision import Slice
+from engine.verdict.decision import Estimate, Slice
 
 MOST_CANDIDATES = 24
 MOST_VALUES = 14
@@ -23,7 +23,10 @@ def by_slice(view: View) -> Iterator[Figure]:
     for number, (column, values) in enumerate(list(view.decision.slices.items())[:MOST_COLUMNS], 1):
         sizes = {value: sum(each.tasks for each in part.candidates.values()) for value, part in values.items()}
         largest = sorted(values, key=sizes.__getitem__, reverse=True)[:MOST_VALUES]
-        chart = _grid(view, names, {value: part for value, part in values.items() if value in largest})
+        shown = [value for value in values if value in largest]
+        if not any(character.isdigit() for value in shown for character in value):  # numbers have their own order
+            shown.sort(key=lambda value: -_mean_rate(values[value]))
+        chart = _grid(view, names, {value: values[value] for value in shown})
         if chart is None:
             continue
         caption = "Darker is better. Bold marks the highest in each column."
@@ -32,6 +35,11 @@ def by_slice(view: View) -> Iterator[Figure]:
         if len(names) < len(view.names):
             caption += f" Only the leading {len(names)} candidates are drawn."
         yield Figure(f"success-by-slice-{number}", "slices", f"Success rate by {column}", caption, chart)
+
+
+def _mean_rate(part: Slice) -> float:
+    rates = [standing.metrics.get(_METRIC, Estimate()).value or 0 for standing in part.candidates.values()]
+    return sum(rates) / max(len(rates), 1)
 
 
 def _grid(view: View, names: list[str], values: Mapping[str, Slice]) -> alt.LayerChart | None:

@@ -8,8 +8,8 @@ from engine.report.site.charts.marks import text_width
 
 _HALF_HEIGHT = 7
 _DOT = 6
-_DISTANCES = (9, 20, 34, 52, 76, 104)
-_ANGLES = (0, 180, -40, -140, 40, 140, -90, 90, -20, -160, 20, 160, -65, -115, 65, 115)
+_DISTANCES = (10, 20, 34, 52, 76, 104)
+_ANGLES = (-40, -140, 40, 140, 0, 180, -90, 90, -20, -160, 20, 160, -65, -115, 65, 115)
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,11 @@ class Label:
         return math.hypot(self.x - self.dot.x, self.y - self.dot.y) > _DISTANCES[0] + _HALF_HEIGHT + 1
 
     @property
-    def line(self) -> tuple[float, float, float, float]:
+    def line(self) -> Box:
         """From the dot to the nearest point of the text."""
         box, dot = self.box, self.dot
-        return dot.x, dot.y, min(max(dot.x, box.left - 2), box.right + 2), min(max(dot.y, box.top + 2), box.bottom - 2)
+        x, y = min(max(dot.x, box.left - 2), box.right + 2), min(max(dot.y, box.top + 2), box.bottom - 2)
+        return Box(dot.x, dot.y, x, y)
 
 
 def place(dots: Sequence[Dot], plot: Box, taken: Sequence[Box] = ()) -> list[Label]:

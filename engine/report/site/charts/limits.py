@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from engine.report.site.charts.labels import Box
-from engine.report.site.charts.marks import STATUS_COLOURS, Layer, layer, own, shorten, text_width, tip
+from engine.report.site.charts.marks import STATUS_COLOURS, Layer, layer, own, segments, shorten, text_width, tip
 from engine.report.site.charts.scales import Scale
 from engine.report.site.view import View
 from engine.verdict.decision import Check
@@ -24,14 +24,17 @@ class Limit:
 
 def limits_of(view: View) -> list[Limit]:
     """The blocking checks that bound a metric as the frontier shows it: whole, with no filter or slice."""
-    found = []
+    found: dict[tuple[str, float], Limit] = {}
     for name, check in view.subject.checks.items():
-        whole = check.severity == "block" and not (check.where or check.for_each or check.slices)
+        whole = (
+            check.severity == "block"
+            and name != "replacement.stability"
+            and not (check.where or check.for_each or check.slices)
+        )
         if whole and check.metric and (value := _position(view, check, check.metric)) is not None:
-            found.append(
-                Limit(check.metric, value, f"{shorten(name, 150)}: {view.figure(value, view.unit(check.metric))}")
-            )
-    return found
+            text = f"{shorten(name, 150)}: {view.figure(value, view.unit(check.metric))}"
+            found.setdefault((check.metric, value), Limit(check.metric, value, text))
+    return list(found.values())
 
 
 def _position(view: View, check: Check, metric: str) -> float | None:
@@ -65,7 +68,7 @@ def draw_limits(
     start, end = {"x": own("left"), "y": own("top")}, {"x2": own("right"), "y2": own("bottom")}
     return [
         layer(shades, "rect", fill=red, opacity=0.045, **start, **end),
-        layer(lines, "rule", stroke=red, strokeDash=[5, 4], **start, **end),
+        segments(lines, stroke=red, strokeDash=[5, 4]),
         layer(texts, "text", text=own("text"), align="left", fill=red, fontSize=11, dy=7, **start),
     ], taken
 

@@ -15,6 +15,7 @@ from engine.verdict import figures
 from engine.verdict.decision import Estimate
 
 MOST_LINES = 6
+MOST_WITH_INTERVALS = 3
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,10 @@ def draw(
     """The panels that have something to show, under one legend. `shared` gives them one scale."""
     panels = [panel for panel in panels if panel.estimates]
     keys = {(line.label, line.colour): Key(line.label, line.colour) for panel in panels for line in panel.lines}
-    drawn = []
+    drawn: list[alt.LayerChart] = []
     for panel in panels:
         peers = [estimate for each in (panels if shared else [panel]) for estimate in each.estimates]
-        banded = len(keys) <= 3
+        banded = len(keys) <= MOST_WITH_INTERVALS
         reach = peers if banded else [Estimate(value=estimate.value) for estimate in peers]
         scale = Scale.around(panel.quantity, reach, zero=panel.zero)
         layers = [*extras, *_layers(panel, steps, scale, banded), marks.heading(panel.title)]
@@ -90,15 +91,18 @@ def figure(
 
 def _layers(panel: Panel, steps: Steps, scale: Scale, banded: bool) -> list[Layer]:
     unit, currency = panel.quantity.unit, panel.quantity.currency
+    labels = list(dict.fromkeys(line.label for line in panel.lines))
+    gap = min(0.2, 3 * len(steps.ticks) / PANEL_WIDTH) if banded and any(map(scale.ends, panel.estimates)) else 0
     dots, path, bands = [], [], []
     for number, line in reversed(list(enumerate(panel.lines))):
+        aside = gap * (labels.index(line.label) - (len(labels) - 1) / 2)  # keeps intervals apart
         known = sorted(step for step, estimate in line.values.items() if estimate.value is not None)
         for gaps, run in groupby(enumerate(known), key=lambda pair: pair[1] - pair[0]):
             for _, step in run:
                 estimate = line.values[step]
                 interval = figures.interval(estimate, unit, currency)
                 text = figures.figure(estimate.value, unit, currency) + (f" ({interval})" if interval else "")
-                at = {"step": step, "colour": line.colour}
+                at = {"step": step + aside, "colour": line.colour}
                 dots.append(at | {"value": estimate.value, "tip": tip(line.label, steps.names[step], text)})
                 path.append(at | {"value": estimate.value, "run": f"{number}.{gaps}"})
                 if banded and (ends := scale.ends(estimate)):
@@ -107,9 +111,8 @@ def _layers(panel: Panel, steps: Steps, scale: Scale, banded: bool) -> list[Laye
     colour = alt.Color(field="colour", type="nominal", scale=None)
     joined = at_value | {"detail": alt.Detail(field="run", type="nominal"), "color": colour}
     between = {"x": steps.x(), "y": scale.y("low"), "y2": alt.Y2(field="high")}
-    thickness = min(7, PANEL_WIDTH / len(steps.ticks))
     return [
-        layer(bands, "rule", between, stroke=own("colour"), strokeWidth=thickness, opacity=0.2),
+        layer(bands, "rule", between, stroke=own("colour"), strokeWidth=1.5, opacity=0.3),
         layer(path, "line", joined, strokeWidth=1.8),
         points(dots, at_value, size=26 if len(steps.ticks) <= 31 else 7),
     ]

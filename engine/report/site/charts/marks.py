@@ -26,7 +26,8 @@ CONFIG = {
     "aria": False,  # the page's tables and captions say it better
     "background": PAPER,
     "padding": 8,
-    "font": "Liberation Sans, Arial, Helvetica, sans-serif",  # vl-convert carries the first; the others share its widths
+    # vl-convert carries the first font, and the next two have its widths.
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
     "view": {"stroke": None},
     "text": {"fontSize": FONT_SIZE, "color": INK},
     "axis": {
@@ -53,6 +54,7 @@ class Figure:
     caption: str
     chart: Drawing
     shrinks: bool = False  # its plot may be narrowed to fit a phone
+    for_phone: Drawing | None = None  # another layout, for one that cannot simply be narrowed
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Key:
     filled: bool = True
 
 
-def layer(rows: Sequence[Row], mark: str, encoding: Mapping[str, Any] | None = None, **style: Any) -> Layer:
+def layer(rows: Sequence[Row], mark: str, encoding: Mapping[str, Any] | None = None, /, **style: Any) -> Layer:
     """One kind of mark. Rows with a `tip` get a tooltip, and a style given as `own(field)` comes from each row."""
     channels = dict(encoding or {})
     if rows and "tip" in rows[0]:
@@ -113,10 +115,20 @@ def legend(keys: Sequence[Key], width: float, *, left: float = 0, above: float =
     ]
 
 
-def points(rows: Sequence[Row], encoding: Mapping[str, Any] | None = None, **style: Any) -> Layer:
+def points(rows: Sequence[Row], encoding: Mapping[str, Any] | None = None, /, **style: Any) -> Layer:
     """Dots in each row's `colour`."""
     usual = {"fill": own("colour"), "stroke": own("colour"), "strokeWidth": 1.5, "opacity": 1}
     return layer(rows, "point", encoding, **(usual | style))
+
+
+def segments(rows: Sequence[Row], **style: Any) -> Layer:
+    """Straight lines from each row's `left` and `top` to its `right` and `bottom`, in pixels."""
+    ends = {"x2": alt.X2(field="right"), "y2": alt.Y2(field="bottom")}
+    return layer(rows, "rule", in_pixels("left", "top") | ends, **style)
+
+
+def in_pixels(x: str, y: str) -> dict[str, Any]:
+    return {"x": alt.X(field=x, type="quantitative", scale=None), "y": alt.Y(field=y, type="quantitative", scale=None)}
 
 
 def tip(*lines: str) -> str:
@@ -146,4 +158,6 @@ def _character_width(character: str) -> float:
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, str):
+        return "\n".join(map(printable, value.split("\n")))  # a control character would abort vl-convert's process
     return float(f"{value:.7g}") if isinstance(value, float) else value

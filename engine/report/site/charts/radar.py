@@ -5,14 +5,28 @@ from collections.abc import Iterator, Sequence
 
 import altair as alt
 
-from engine.report.site.charts.marks import GRID, MUTED, Figure, Key, layer, legend, own, points, shorten, stack, tip
+from engine.report.site.charts.marks import (
+    GRID,
+    MUTED,
+    Figure,
+    Key,
+    in_pixels,
+    layer,
+    legend,
+    own,
+    points,
+    segments,
+    shorten,
+    stack,
+    tip,
+)
 from engine.report.site.view import View
 
 MOST_AXES = 6
 MOST_CANDIDATES = 4
 _SIZE, _RADIUS = 270, 115
 _USUAL = ("success_rate", "cps", "latency_p95", "consistency", "verified_success_rate", "first_pass_rate",
-          "steps_mean", "tokens_mean", "latency_mean", "cost_mean")  # fmt: skip
+          "steps_mean", "tokens_mean", "latency_mean")  # fmt: skip
 
 
 def profile(view: View) -> Iterator[Figure]:
@@ -30,6 +44,8 @@ def profile(view: View) -> Iterator[Figure]:
 
     axes = range(len(metrics))
     rings = [at(axis, share) | {"run": share} for share in (0.25, 0.5, 0.75, 1.0) for axis in axes]
+    rim = [at(axis, 1.0) for axis in axes]
+    spokes = [{"left": _SIZE / 2, "top": _SIZE / 2, "right": end["x"], "bottom": end["y"]} for end in rim]
     corners = [
         at(axis, shares[metric][name])
         | {"run": number, "colour": view.colour(name), "tip": _tip(view, name, metric, shares[metric][name])}
@@ -39,16 +55,14 @@ def profile(view: View) -> Iterator[Figure]:
     titles = [at(axis, 1.12) | {"text": shorten(view.title(metric), 130)} for axis, metric in enumerate(metrics)]
     sides = [title | {"align": _align(title["x"])} for title in titles]  # type: ignore[arg-type]
     pixels = {"x": own("x"), "y": own("y")}
-    loop = {
-        "x": alt.X(field="x", type="quantitative", scale=None),
-        "y": alt.Y(field="y", type="quantitative", scale=None),
+    loop = in_pixels("x", "y") | {
         "order": alt.Order(field="axis", type="quantitative"),
         "detail": alt.Detail(field="run", type="nominal"),
     }
     coloured = loop | {"color": alt.Color(field="colour", type="nominal", scale=None)}
     layers = [
         layer(rings, "line", loop, interpolate="linear-closed", stroke=GRID, strokeWidth=1),
-        layer([at(axis, 1.0) for axis in axes], "rule", x2=_SIZE / 2, y2=_SIZE / 2, stroke=GRID, **pixels),
+        segments(spokes, stroke=GRID),
         layer(corners, "line", coloured, interpolate="linear-closed", strokeWidth=2),
         points(corners, size=30, **pixels),
         layer(sides, "text", text=own("text"), align=own("align"), color=MUTED, **pixels),

@@ -9,8 +9,8 @@ from engine.report.site.charts.scales import Quantity, Scale
 from engine.report.site.view import View
 
 MOST_ROWS = 80
-TOTAL_WIDTH = 700
-_LONGEST_NAME = 250
+TOTAL_WIDTH = 760
+_LONGEST_NAME = 290
 
 
 class Rows:
@@ -81,4 +81,4 @@ def interval_note(view: View, metric: str) -> str:
     """What the lines in a chart of `metric` are, if it has any."""
     if all(view.estimate(name, metric).low is None for name in view.candidates):
         return "The data gives no intervals."
-    return f"Lines are {view.figure(view.decision.confidence, 'rate')} intervals."
+    return f"Thin lines are {view.figure(view.decision.confidence, 'rate')} intervals."

@@ -7,14 +7,27 @@ import altair as alt
 
 from engine.report.site.charts import labels
 from engine.report.site.charts.limits import Limit, draw_limits
-from engine.report.site.charts.marks import INK, MUTED, PAPER, Key, Layer, layer, own, points, shorten, stack, tip
+from engine.report.site.charts.marks import (
+    INK,
+    MUTED,
+    PAPER,
+    Key,
+    Layer,
+    layer,
+    own,
+    points,
+    segments,
+    shorten,
+    stack,
+    tip,
+)
 from engine.report.site.charts.scales import Quantity, Scale
 from engine.report.site.view import GREY, View
 from engine.verdict.decision import Estimate, Standing
 
 UNCROWDED = 16  # up to this many candidates, each has its intervals and a label
 _SHAPES = {"recommended": "diamond", "incumbent": "square", "": "circle"}
-_PLACES = {True: "On the frontier", False: "Dominated", None: ""}
+_PLACES = {True: "On the frontier", False: "Dominated"}
 
 
 class Scatter:
@@ -54,9 +67,8 @@ class Scatter:
     def keys(self) -> list[Key]:
         roles = {self.view.role(name) for name in self.standings}
         keys = [Key(role, MUTED, shape) for role, shape in _SHAPES.items() if role and role in roles]
-        if any(standing.on_frontier is not None for standing in self.standings.values()):
-            keys += [Key("on the frontier", MUTED), Key("dominated", MUTED, filled=False)]
-        return keys
+        places = {standing.on_frontier for standing in self.standings.values()}
+        return keys + [Key(text.lower(), MUTED, filled=on) for on, text in _PLACES.items() if on in places]
 
     def _scale(self, metric: str, standings: Sequence[Standing]) -> Scale:
         estimates = [standing.metrics[metric] for standing in standings if metric in standing.metrics]
@@ -75,6 +87,7 @@ class Scatter:
     def _dot(self, name: str, standing: Standing) -> dict[str, Any]:
         view = self.view
         figures = [f"{view.title(m)}: {view.with_interval(standing.metrics[m], view.unit(m))}" for m in self.metrics]
+        place = "" if standing.on_frontier is None else _PLACES[standing.on_frontier]
         return {
             "x": standing.metrics[self.metrics[0]].value,
             "y": standing.metrics[self.metrics[1]].value,
@@ -82,7 +95,7 @@ class Scatter:
             "fill": PAPER if standing.on_frontier is False else view.colour(name),
             "shape": _SHAPES[view.role(name)],
             "size": (170 if view.role(name) == "recommended" else 90) * (0.7 if self.small else 1),
-            "tip": tip(view.label(name), *figures, _PLACES[standing.on_frontier], view.role(name).capitalize()),
+            "tip": tip(view.label(name), *figures, place, view.role(name).capitalize()),
         }
 
     def _intervals(self) -> list[Layer]:
@@ -116,20 +129,24 @@ class Scatter:
 
     def _labels(self, taken: Sequence[labels.Box]) -> list[Layer]:
         wanted = []
-        for name, standing in self.standings.items():
+        for rank, (name, standing) in enumerate(self.standings.items()):
             needed = self._stands_out(name)
-            text = shorten(self.view.label(name), 150 if self.small else 230) if needed or not self.small else ""
+            text = (
+                shorten(self.view.label(name), 150 if self.small else 270)
+                if needed or (rank < UNCROWDED and not self.small)
+                else ""
+            )
             wanted.append(labels.Dot(*self._pixels(standing), text, needed))
         found = labels.place(wanted, labels.Box(2, -6, self.width + 8, self.height - 1), taken)
         texts = [
             {"text": at.dot.text, "x": at.x, "y": at.y, "align": at.align, "ink": INK if at.dot.needed else MUTED}
             for at in found
         ]
-        lines = [dict(zip(("x", "y", "x2", "y2"), at.line, strict=True)) for at in found if at.is_far]
-        start = {"x": own("x"), "y": own("y")}
+        style = {"x": own("x"), "y": own("y"), "text": own("text"), "align": own("align"), "fontSize": 11.5}
         return [
-            layer(lines, "rule", x2=own("x2"), y2=own("y2"), stroke=MUTED, strokeWidth=0.7, **start),
-            layer(texts, "text", text=own("text"), align=own("align"), fill=own("ink"), fontSize=11.5, **start),
+            segments([vars(at.line) for at in found if at.is_far], stroke=MUTED, strokeWidth=0.7),
+            layer(texts, "text", stroke=PAPER, strokeWidth=3, strokeJoin="round", opacity=0.75, **style),  # a halo
+            layer(texts, "text", fill=own("ink"), **style),
         ]
 
 

@@ -7,6 +7,7 @@ import altair as alt
 
 from engine.report.site.charts import lines
 from engine.report.site.charts.marks import Figure
+from engine.report.site.charts.rows import interval_note
 from engine.report.site.charts.scales import Quantity
 from engine.report.site.view import View
 from engine.verdict.decision import Period
@@ -19,25 +20,31 @@ def by_day(view: View) -> Iterator[Figure]:
     periods = {name: each.trends.days for name, each in view.candidates.items() if each.trends}
     seen = sorted({date.fromisoformat(period.start) for days in periods.values() for period in days})
     recent = [day for day in seen if (seen[-1] - day).days < MOST_DAYS]
-    if len(recent) < 2:
+    if len(recent) < 2 or len(periods.get(view.decision.subject, ())) < 2:
         return
     days = [recent[0] + timedelta(offset) for offset in range((recent[-1] - recent[0]).days + 1)]
-    steps = lines.Steps("Day", [short_date(day) for day in days], [day.isoformat() for day in days])
-    caption = "Each day on its own." + (f" These are the last {MOST_DAYS} days." if recent != seen else "")
+    steps = lines.Steps("Day", [_short_date(day) for day in days], [day.isoformat() for day in days])
+    caption = (
+        "Each day on its own." + _note(view) + (f" These are the last {MOST_DAYS} days." if recent != seen else "")
+    )
     yield from lines.figure(view, "by-day", "trends", "By day", caption, _chart(view, periods, steps.names, steps))
 
 
 def by_hour(view: View) -> Iterator[Figure]:
     periods = {name: each.trends.hours for name, each in view.candidates.items() if each.trends}
-    if len({period.start for hours in periods.values() for period in hours}) < 2:
+    if len(periods.get(view.decision.subject, ())) < 2:
         return
     hours = [f"{hour:02}" for hour in range(24)]
     steps = lines.Steps("Hour of the day", hours, [f"{hour}:00 to {hour}:59" for hour in hours])
-    caption = "All days together, on the clock of the policy's time zone."
+    caption = "All days together, on the clock of the policy's time zone." + _note(view)
     yield from lines.figure(view, "by-hour", "trends", "By hour", caption, _chart(view, periods, hours, steps))
 
 
-def short_date(day: date) -> str:
+def _note(view: View) -> str:
+    return f" {interval_note(view, 'success_rate')}" if len(view.names) <= lines.MOST_WITH_INTERVALS else ""
+
+
+def _short_date(day: date) -> str:
     return f"{day.day} {_MONTHS[day.month - 1]}"
 
 
