@@ -51,9 +51,9 @@ def verify(
             continue
         # A policy may have moved since, so each place where it ever was is tried, the record's own first.
         paths = [Path(target) for target in targets if _is_named(record, target) and Path(target).is_file()]
-        known = sorted(history[::-1], key=lambda entry: entry.id != record.id)
-        paths += [site.root / entry.policy_path for entry in known if entry.policy_path]
         own = [entry for entry in history if entry.id == record.id]
+        known = own + history[::-1]
+        paths += [site.root / entry.policy_path for entry in known if entry.policy_path]
         yield _verify(record, own, list(dict.fromkeys(path.parent for path in paths)) or [site.root], moved)
 
 

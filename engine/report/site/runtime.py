@@ -1,9 +1,12 @@
 """The styles and scripts that all pages share. They are written into each site, and kept out of git."""
 
-from functools import cache
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
+from engine.files import replace_file
 from engine.report.site.derived import stamp_of, write_derived
 
 _SHIPPED = Path(__file__).parent / "assets"
@@ -15,11 +18,18 @@ def install_assets(folder: Path) -> None:
         write_derived(folder / asset.name, asset.read_text(encoding="utf-8"))
     runtime, stamp = folder / "vega.js", version("vl-convert-python")
     if stamp_of(runtime) not in (stamp, None):
-        write_derived(runtime, _vega(), stamp)
+        write_derived(runtime, _vega(stamp), stamp)
 
 
-@cache
-def _vega() -> str:
+def _vega(release: str) -> str:
+    """Vega, Vega-Lite and Vega-Embed in one script. Bundling takes a second, so it is done once for each user."""
+    cached = user_cache_path("eval-decision-engine") / f"vega-{release}.js"
+    with suppress(OSError):
+        return cached.read_text(encoding="utf-8")
+
     import vl_convert
 
-    return vl_convert.javascript_bundle()  # type: ignore[call-arg]  # the stub lacks the default
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]  # the stub lacks the default
+    with suppress(OSError):
+        replace_file(cached, script)
+    return script
