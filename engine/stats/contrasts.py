@@ -7,7 +7,8 @@ import numpy as np
 from engine.stats.distributions import normal_critical, t_critical
 from engine.stats.interval import Array, Interval, difference, relative
 from engine.stats.ratios import HALF, hall_reach
-from engine.stats.sample import CrossSums, Influence, Sample, settled
+from engine.stats.sample import CrossSums, Influence, Point, Sample, settled
+from engine.stats.unseen import unseen_units, widened
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,16 @@ class Pair:
     def grown(self, factor: Array | float) -> "Pair":
         return Pair(self.new.grown(factor), self.old.grown(factor), {k: v * factor for k, v in self.cross.items()})
 
+    def pseudo_units(self) -> list[tuple[Point, Point]]:
+        """Each side's low end goes with the other's high."""
+        return list(zip(self.new.pseudo_units(), reversed(self.old.pseudo_units()), strict=True))
+
     def power_sum(self, new: Influence, old: Influence, order: int, pseudo_share: float) -> Array:
-        """The sum over units of their joint influence to a power. Each side's low end goes with the other's high."""
+        """The sum over units of their joint influence to a power."""
         terms = new.terms(self.new.sums, order) + old.terms(self.old.sums, order)
         terms += new.cross_terms(old, self.cross, order)
         if pseudo_share:
-            ends = zip(self.new.pseudo_units(), reversed(self.old.pseudo_units()), strict=True)
-            terms += [pseudo_share * (new.of(mine) + old.of(theirs)) ** order for mine, theirs in ends]
+            terms += [pseudo_share * (new.of(mine) + old.of(theirs)) ** order for mine, theirs in self.pseudo_units()]
         return settled(terms)
 
     def reach(self, new: Influence, old: Influence, alpha: float) -> tuple[Array, Array]:
@@ -65,8 +69,7 @@ def paired_contrast(pair: Pair, alpha: float, *, is_relative: bool) -> Interval:
         signed_low, signed_high = _fieller(pair, new, old, on_new, on_old, alpha)
         low = np.where(on_log_scale, relative(new * np.exp(-down), old), signed_low)
         high = np.where(on_log_scale, relative(new * np.exp(up), old), signed_high)
-    value = (relative if is_relative else difference)(pair.new.value, pair.old.value)
-    return Interval.around(value, low, high, *_errors(pair, is_relative))
+    return _with_unseen(pair, low, high, alpha, is_relative)
 
 
 def separate_contrast(new: Interval, old: Interval, *, is_relative: bool) -> Interval:
@@ -90,14 +93,21 @@ def separate_contrast(new: Interval, old: Interval, *, is_relative: bool) -> Int
     return Interval.around(relative(new.value, old.value), low, high, np.hypot(new.error, ratio * old.error) / size)
 
 
-def _errors(pair: Pair, is_relative: bool) -> tuple[Array, Array]:
+def _with_unseen(pair: Pair, low: Array, high: Array, alpha: float, is_relative: bool) -> Interval:
+    contrast = relative if is_relative else difference
     on_new = Influence.on_ratio(pair.new.top, pair.new.bottom)
     on_old = Influence.on_ratio(pair.old.top, pair.old.bottom).times(-1)
     if is_relative:
         size = np.abs(pair.old.value)
         on_new, on_old = on_new.times(1 / size), on_old.times(pair.new.value / pair.old.value / size)
     variance = np.maximum(pair.power_sum(on_new, on_old, 2, 0), 0)
-    return np.sqrt(variance), np.sqrt(on_new.trial_variance(pair.new) + on_old.trial_variance(pair.old))
+    unseen = []
+    for mine, theirs in pair.pseudo_units():
+        count = unseen_units(variance, on_new.of(mine) + on_old.of(theirs), pair.units, alpha)
+        unseen.append(contrast(pair.new.value_with(count, mine), pair.old.value_with(count, theirs)))
+    trial_variance = on_new.trial_variance(pair.new) + on_old.trial_variance(pair.old)
+    value = contrast(pair.new.value, pair.old.value)
+    return Interval.around(value, *widened(low, high, unseen), np.sqrt(variance), np.sqrt(trial_variance))
 
 
 def _fieller(

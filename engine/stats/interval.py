@@ -46,11 +46,12 @@ class Interval:
         return Interval(*(change(getattr(self, field.name)) for field in fields(self)))
 
     def within(self, lowest: float | None, highest: float | None) -> "Interval":
-        """Cut to the values that the metric can take."""
+        """Cut to the values that the metric can take. A value outside them disproves them, and is left as it is."""
         limits = (-np.inf if lowest is None else lowest, np.inf if highest is None else highest)
-        has_none = np.isinf(self.low) & np.isinf(self.high)
-        low, high = (np.where(has_none, end, np.clip(end, *limits)) for end in (self.low, self.high))
-        return replace(self, value=np.clip(self.value, *limits), low=low, high=high)
+        is_inside = same(self.value, np.clip(self.value, *limits))
+        is_cut = is_inside & (np.isfinite(self.low) | np.isfinite(self.high))
+        low, high = (np.where(is_cut, np.clip(end, *limits), end) for end in (self.low, self.high))
+        return replace(self, value=np.where(is_inside, np.clip(self.value, *limits), self.value), low=low, high=high)
 
 
 # The interval that the same data would give with that many times the tasks.

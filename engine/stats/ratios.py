@@ -5,6 +5,7 @@ import numpy as np
 from engine.stats.distributions import normal_critical, t_critical
 from engine.stats.interval import Array, Interval
 from engine.stats.sample import Influence, Sample, settled
+from engine.stats.unseen import unseen_units, widened
 
 HALF = 0.5
 
@@ -16,6 +17,11 @@ def ratio_interval(sample: Sample, alpha: float) -> Interval:
         low, high = _skew_corrected(sample, alpha)
     else:
         low, high = _on_effective_units(sample, sample.limits, error, alpha)
+    unseen = (
+        sample.value_with(unseen_units(error**2, measured.of(end), sample.units, alpha), end)
+        for end in sample.pseudo_units()
+    )
+    low, high = widened(low, high, unseen)
     return Interval.around(sample.value, low, high, error, np.sqrt(measured.trial_variance(sample)))
 
 

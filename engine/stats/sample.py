@@ -67,6 +67,11 @@ class Sample:
         low, high = self.pseudo_units()
         return self.top + share * (low[0] + high[0]), self.bottom + share * (low[1] + high[1])
 
+    def value_with(self, count: Array, unit: Point) -> Array:
+        """The value if `count` of the units were that one."""
+        kept = 1 - count / self.units
+        return (kept * self.top + count * unit[0]) / (kept * self.bottom + count * unit[1])
+
     def grown(self, factor: Array | float) -> "Sample":
         """The sums that `factor` times the units would give."""
         return self._with_sums(lambda total: total * factor)

@@ -1,0 +1,113 @@
+"""Finds the cheapest assignment of candidates to segments that reaches a success rate.
+
+It is a multiple-choice knapsack. Going through the segments, it keeps only the partial assignments that no other beats
+on both cost and success (Nemhauser and Ullmann, 1969), once for each set of fixed costs that could be paid.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, combinations, islice
+
+import numpy as np
+
+from engine.stats.dominance import ranks
+from engine.stats.interval import ROUNDING, Array, Index, Mask, same
+
+MOST_RANGES = 4
+# The search is exact up to these two sizes, and beyond them finds a good assignment that may not be the cheapest.
+MOST_KEPT = 1000
+MOST_FIXED_SETS = 64
+
+
+@dataclass(frozen=True)
+class Options:
+    """`[segment, candidate]`: what the segment adds to the mean cost and to the success rate, if it goes there."""
+
+    cost: Array
+    success: Array
+    allowed: Mask
+    fixed: Array  # for each candidate: added to the mean cost once it is used at all
+    ordered: int = 0  # that many first segments are in order, and are cut into at most MOST_RANGES ranges
+
+    def cost_of(self, picks: Index) -> float:
+        return float(self.cost[np.arange(len(picks)), picks].sum() + self.fixed[np.unique(picks)].sum())
+
+    def success_of(self, picks: Index) -> float:
+        return float(self.success[np.arange(len(picks)), picks].sum())
+
+
+@dataclass(frozen=True)
+class _Front:
+    """Assignments of some segments, by rising cost and rising success."""
+
+    cost: Array
+    success: Array
+    picks: Index  # [assignment, segment]
+
+
+def cheapest_assignment(options: Options, least_success: float) -> Index | None:
+    """A candidate for each segment. If none reaches `least_success`, the nearest; None if a segment has no option."""
+    found = [
+        picks for allowed in _fixed_sets(options) if (picks := _search(options, allowed, least_success)) is not None
+    ]
+    if not found:
+        return None
+    shortfalls = np.array([max(least_success - ROUNDING - options.success_of(picks), 0) for picks in found])
+    found = [picks for picks, short in zip(found, shortfalls, strict=True) if short <= shortfalls.min() + ROUNDING / 2]
+    costs = np.array([options.cost_of(picks) for picks in found])
+    return found[int(np.argmax(same(costs, costs.min())))]
+
+
+def _fixed_sets(options: Options) -> Iterator[Mask]:
+    """What is allowed under each set of fixed costs: the small sets first, and at the end all of them."""
+    paying = np.flatnonzero((options.fixed > 0) & options.allowed.any(axis=0)).tolist()
+    smaller = chain.from_iterable(combinations(paying, size) for size in range(len(paying)))
+    for paid in (*islice(smaller, max(MOST_FIXED_SETS - 1, len(paying) + 1)), paying):
+        allowed = options.allowed & ((options.fixed == 0) | np.isin(np.arange(len(options.fixed)), paid))
+        if allowed.any(axis=1).all():
+            yield allowed
+
+
+def _search(options: Options, allowed: Mask, least_success: float) -> Index | None:
+    def stretch(start: int, end: int) -> _Front:
+        offered = np.flatnonzero(allowed[start:end].all(axis=0))
+        cost, success = (table[start:end, offered].sum(axis=0) for table in (options.cost, options.success))
+        kept = _unbeaten(cost, success)
+        return _Front(cost[kept], success[kept], np.repeat(offered[kept, None], end - start, axis=1))
+
+    nothing = _Front(np.zeros(1), np.zeros(1), np.zeros((1, 0), dtype=np.int64))
+    ends = range(1, options.ordered + 1)
+    ranges = {end: [stretch(start, end) for start in range(end)] for end in ends}
+    fronts = [nothing, *(ranges[end][0] for end in ends)]
+    for wanted in [ends] * (MOST_RANGES - 2) + [ends[-1:]]:  # the last range has to reach the end
+        fronts = [nothing, *(_joined(list(zip(fronts, ranges[end], strict=False))) for end in wanted)]
+    front = fronts[-1]
+    for segment in range(options.ordered, len(allowed)):
+        front = _joined([(front, stretch(segment, segment + 1))])
+    if not len(front.cost):
+        return None
+    return np.asarray(front.picks[min(np.searchsorted(front.success, least_success - ROUNDING), len(front.cost) - 1)])
+
+
+def _joined(pairs: Sequence[tuple[_Front, _Front]]) -> _Front:
+    """The best of all the ways to follow an assignment from a pair's first front with one from its second."""
+    costs = [np.add.outer(head.cost, tail.cost).ravel() for head, tail in pairs]
+    cost = np.concatenate(costs)
+    success = np.concatenate([np.add.outer(head.success, tail.success).ravel() for head, tail in pairs])
+    kept = _unbeaten(cost, success)
+    picks = np.zeros((len(kept), sum(front.picks.shape[1] for front in pairs[0])), dtype=np.int64)
+    first = 0
+    for (head, tail), block in zip(pairs, costs, strict=True):
+        within = (kept >= first) & (kept < first + len(block))
+        heads, tails = np.divmod(kept[within] - first, len(tail.cost))
+        picks[within] = np.hstack([head.picks[heads], tail.picks[tails]])
+        first += len(block)
+    return _Front(cost[kept], success[kept], picks)
+
+
+def _unbeaten(cost: Array, success: Array) -> Index:
+    """Those that succeed more often than all that cost no more. Rounding decides nothing: of equals the first stays."""
+    dearer, better = ranks(np.column_stack([cost, success])).T
+    order = np.lexsort((-better, dearer))
+    kept = order[np.diff(np.maximum.accumulate(better[order]), prepend=-1) > 0]
+    return kept if len(kept) <= MOST_KEPT else kept[np.linspace(0, len(kept) - 1, MOST_KEPT).round().astype(int)]

@@ -1,0 +1,32 @@
+"""Widens an interval for bad tasks that are too rare for the sample to show.
+
+The spread of a sample says nothing of tasks that it happened to miss. So suppose that some of the units lay at one
+end, which moves the figure and adds to its variance, and find how many would just fail a score test. For one
+yes-or-no run a unit this is Wilson's argument.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from engine.stats.distributions import normal_critical
+from engine.stats.interval import Array
+
+# Counts of rare events move in steps, so a test at the whole of alpha would pass a little too often.
+SHARE_OF_ALPHA = 0.8
+
+
+def unseen_units(variance: Array, step: Array, units: Array, alpha: float) -> Array:
+    """How many units could lie at an end, if each would move the figure by `step`."""
+    critical = normal_critical(min(2 * SHARE_OF_ALPHA * alpha, 1)) ** 2
+    spread, pull = variance / step**2, critical / units
+    linear = critical - pull * spread
+    count = (linear + np.sqrt(linear**2 + 4 * (1 + pull) * critical * spread)) / (2 * (1 + pull))
+    return np.clip(np.nan_to_num(count), 0, units)
+
+
+def widened(low: Array, high: Array, values: Iterable[Array]) -> tuple[Array, Array]:
+    """Bounds that hold these values too. A bound that is not known stays so."""
+    for value in values:
+        low, high = np.where(value < low, value, low), np.where(value > high, value, high)
+    return low, high
