@@ -6,11 +6,13 @@ from typing import Literal
 
 import numpy as np
 
+from engine.errors import DataError
 from engine.measure.reducers.base import Reduced
 from engine.measure.reduction import Scope
 from engine.measure.values import Unavailable
 from engine.policy.forms import Metric
 from engine.stats.interval import Array, Interval
+from engine.text import label, printable
 
 Versus = Literal["difference", "relative"]
 
@@ -37,7 +39,10 @@ class Figure:
 
     @cached_property
     def interval(self) -> Interval:
-        return self.grown(1.0)
+        found = self.grown(1.0)
+        if self.metric.checks_range and self.versus is None:
+            self._refuse_outside_range(found.value)
+        return found
 
     def grown(self, factor: Array | float) -> Interval:
         """The intervals that `factor` times the tasks would give."""
@@ -67,6 +72,17 @@ class Figure:
     def short_tasks(self) -> dict[int, Array]:
         """For a number of trials that it needs, the tasks that have fewer."""
         return {k: self._table(tasks()) for k, tasks in self.reduced.short_tasks.items()} if self.reduced else {}
+
+    def _refuse_outside_range(self, values: Array) -> None:
+        lowest, highest = self.metric.range
+        runs = self.scope.population.runs
+        for candidate, index in np.argwhere(np.isfinite(values) & (values != np.clip(values, lowest, highest)))[:1]:
+            place = runs.inputs.policy_file.place(("metrics", self.metric.name, "range"))
+            raise DataError(
+                f"{place}: `{label(self.metric.name)}` is "
+                f"{values[candidate, index]:g} for `{printable(runs.candidates[candidate])}`, outside its `range`. "
+                "That holds all that is possible, so widen it, and put a limit in a gate."
+            )
 
     def _table(self, groups: Array) -> Array:
         return groups.reshape(-1, len(self.values))[: len(self.scope.population.runs.candidates)]
