@@ -85,7 +85,7 @@ class Offers:
         }
 
     def choose(self, drop: float, without: int | None = None) -> Choice | None:
-        """The cheapest routes on all folds but `without`, or the nearest to `drop`. None if nobody can take a segment."""
+        """The cheapest routes on all folds but `without`, or the nearest to `drop`. None if there are none."""
         folds = np.arange(FOLDS) != without
         weights, successes, spend = (
             table[..., folds].sum(axis=-1).T for table in (self._weights, self._successes, self._spend)

@@ -75,7 +75,7 @@ class _Router:
         segments = find_segments(runs, self.by, [runs.candidates[one] for one in pool], is_paired=is_paired)
         if not 1 < len(pool) <= MOST_CANDIDATES:
             raise Unavailable(
-                f"it takes from 2 to {MOST_CANDIDATES} candidates with a cost on every run, and there are {len(pool):,}",
+                f"it takes 2 to {MOST_CANDIDATES} candidates with a cost on every run, and the data has {len(pool):,}",
                 "Price the runs under `cost`, or add a candidate." if len(pool) < 2 else "Name some in `decide.among`.",
             )
         if segments.units < LEAST_UNITS:
@@ -145,7 +145,9 @@ class _Router:
             f"costs {figure(abs(cost), 'rate')} {'more' if cost > 0 else 'less'} than {self._label(final.best)} alone, "
             f"for {figure(success.value, 'points')} of success ({interval(success, 'points')})"
         )
-        return f"{sentence}, and passes the gates." if mix.verdict == "go" else f"{sentence}. {mix.reason}"
+        if (success.value or 0) < -self._drop - ROUNDING and mix.checks["routing.success"].status == "pass":
+            sentence += f", which is past the {figure(0 - self._drop, 'points')} allowed but within noise"
+        return f"{sentence}. {'The mix passes the gates.' if mix.verdict == 'go' else mix.reason}"
 
     def _routes(self, offers: Offers, final: Choice) -> Iterator[Route]:
         """Neighbouring bins that go to one candidate make one range."""

@@ -82,17 +82,19 @@ class Contest:
             switches[side] = switch
             shown.append(found[1])
             clauses.append(f"{self._change(switch, way)} (then {self._labels[found[1]]})")
-        holds = f"until {printable(name)} costs {' or '.join(clauses)}" if clauses else None
-        sentence = f"{self._labels[0]} is the cheapest per success {holds or f'whatever {printable(name)} costs'}."
+        what = f"the cost of {printable(name)}"
+        holds = f"until {what} is {' or '.join(clauses)}" if clauses else f"whatever {what}"
+        sentence = f"{self._labels[0]} is the cheapest per success{' of those in the running' * bool(self.left_out)} "
+        sentence += f"{holds}."
         lines = self._lines([*shown, *range(len(self._sides))][:MOST_LINES], difference(self._cps, parts), parts)
         return Sensitivity(cheapest=self._names[0], price=price, **switches, lines=lines, sentence=sentence)
 
     def _change(self, switch: Switch, way: int) -> str:
-        word = "more" if way > 0 else "less"
+        word = "higher" if way > 0 else "lower"
         if switch.price is not None:
-            return f"{word} than {figure(switch.price, 'money', self._policy.cost.currency)}"
+            return f"{'over' if way > 0 else 'under'} {figure(switch.price, 'money', self._policy.cost.currency)}"
         if switch.scale >= 2:
-            return f"{figure(switch.scale, 'count')} times as much"
+            return f"{figure(switch.scale, 'count')} times as high"
         return f"{figure(abs(switch.scale - 1), 'rate')} {word}" if switch.scale != 1 else f"any {word}"
 
     def _per_success(self, cost: Array) -> Array:
