@@ -1,7 +1,8 @@
 """The `engine` command: argument parsing and exit codes."""
 
+import atexit
+import gc
 import signal
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,6 +11,11 @@ from engine.cli import exits
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code. Nothing that goes wrong may look like a verdict."""
+    if arguments is None:
+        # The process is ours. Importing makes many objects that live to its end, so sweeping them is wasted.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+
     import typer
 
     from engine.cli import streams
@@ -21,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     streams.prepare()
     try:
-        app(args=sys.argv[1:] if arguments is None else list(arguments), prog_name="engine")
+        app(args=arguments, prog_name="engine")
     except SystemExit as stop:
         # Typer ends a closed pipe and an unanswered question with 1, which here means no-go.
         if isinstance(stop.__context__, OSError | typer.Abort):

@@ -1,8 +1,6 @@
 """Text for a terminal: the verdict and its reason, what blocked it, the candidates, the page."""
 
-import io
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -13,11 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from engine.report import digest
+from engine.report.console import lay_out, text
 from engine.report.results import Decided, Result
-from engine.text import counted, printable
+from engine.text import counted
 from engine.verdict.decision import Decision
 
-WIDTH = 80
 MOST_CHECKS = 8
 MOST_CANDIDATES = 15
 _GAP = 2
@@ -40,55 +38,39 @@ class _Column:
 
     @property
     def width(self) -> int:
-        return max(_text(cell).cell_len for cell in (self.heading, *self.cells))
+        return max(text(cell).cell_len for cell in (self.heading, *self.cells))
 
 
 def render(results: Sequence[Result], colour: bool = False) -> str:
-    columns = shutil.get_terminal_size((WIDTH, 0)).columns
-    width = min(WIDTH, max(40, columns))
-    output = io.StringIO()
-    console = Console(
-        file=output,
-        width=width,
-        force_terminal=colour,
-        force_jupyter=False,
-        color_system="standard" if colour else None,
-        legacy_windows=False,
-    )
-    for number, result in enumerate(results):
-        if number:
-            console.print("", _text("─" * width, "dim"), "", sep="\n")
-        for part in _result(result, width):
-            console.print(part)
-        if isinstance(result, Decided) and result.page:
-            # Never folded, so that it can be clicked or copied.
-            console.print(_text(f"\nPage: {os.path.relpath(result.page)}"), soft_wrap=True)
-    return "".join(line.rstrip() + "\n" for line in output.getvalue().splitlines())
+    return lay_out(results, _write, colour)
 
 
-def _text(words: str, style: str = "") -> Text:
-    """Text that Rich reads no markup in."""
-    return Text(printable(" ".join(words.split())), style, overflow="fold")
+def _write(console: Console, result: Result) -> None:
+    for part in _result(result, console.width):
+        console.print(part)
+    if isinstance(result, Decided) and result.page:
+        # Never folded, so that it can be clicked or copied.
+        console.print("", text(f"Page: {os.path.relpath(result.page)}"), sep="\n", soft_wrap=True)
 
 
 def _result(result: Result, width: int) -> Iterator[RenderableType]:
     word = (result.verdict or digest.UNDECIDED).upper()
     name = result.decision.policy if isinstance(result, Decided) else str(result.path)
-    yield Text.assemble((word, f"bold {COLOURS[result.verdict]}"), "  ", _text(name, "bold"))
+    yield Text.assemble((word, f"bold {COLOURS[result.verdict]}"), "  ", text(name, "bold"))
     if note := digest.what_if(result):
-        yield _text(note, "bold magenta")
+        yield text(note, "bold magenta")
     if not isinstance(result, Decided):
         return
     decision = result.decision
     if decision.title:
-        yield _text(decision.title, "dim")
-    yield from map(_text, digest.summary(decision))
+        yield text(decision.title, "dim")
+    yield from map(text, digest.summary(decision))
     yield from _checks(decision)
     yield ""
     yield from _candidates(decision, width)
     if advice := digest.advice(decision):
         yield ""
-        yield _text(advice)
+        yield text(advice)
 
 
 def _checks(decision: Decision) -> Iterator[RenderableType]:
@@ -96,13 +78,11 @@ def _checks(decision: Decision) -> Iterator[RenderableType]:
     if shown:
         yield ""
     for each in shown[:MOST_CHECKS]:
-        yield Text.assemble(
-            (each.kind, COLOURS[each.kind]), "  ", _text(each.name, "bold"), "  ", _text(each.check.rule)
-        )
+        yield Text.assemble((each.kind, COLOURS[each.kind]), "  ", text(each.name, "bold"), "  ", text(each.check.rule))
         for line in digest.further_details(each.check, decision):
-            yield Padding(_text(line), (0, 0, 0, 2))
+            yield Padding(text(line), (0, 0, 0, 2))
     if len(shown) > MOST_CHECKS:
-        yield _text(f"And {counted(len(shown) - MOST_CHECKS, 'more check')}: see the page, or --format json.")
+        yield text(f"And {counted(len(shown) - MOST_CHECKS, 'more check')}: see the page, or --format json.")
 
 
 def _heading(decision: Decision, metric: str) -> str:
@@ -138,9 +118,9 @@ def _candidates(decision: Decision, width: int) -> Iterator[RenderableType]:
     table = Table(box=None, pad_edge=False, padding=(0, _GAP, 0, 0), header_style="dim")
     table.add_column(names.heading, max_width=width - _span(others))
     for column in others:
-        table.add_column(_text(column.heading), justify=column.side, no_wrap=True)
+        table.add_column(text(column.heading), justify=column.side, no_wrap=True)
     for index, row in enumerate(rows):
-        cells = [_text(column.cells[index]) for column in columns]
+        cells = [text(column.cells[index]) for column in columns]
         cells[1].stylize(COLOURS.get(row.standing, "dim"))
         table.add_row(*cells, style="bold" if row.recommended else None)
     yield table
@@ -150,4 +130,4 @@ def _candidates(decision: Decision, width: int) -> Iterator[RenderableType]:
         "* On the frontier." if any(row.on_frontier for row in rows) else "",
         f"{digest.tally(decision)}.",
     ]
-    yield _text(" ".join(notes), "dim")
+    yield text(" ".join(notes), "dim")

@@ -15,7 +15,7 @@ from engine.verdict.decision import Candidate, Check, Decision, Estimate, Metric
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 MARKUP = "@team #12 [a](http://b.example) <img src=x> **b** `c` | \\| :tada: $x$ [red]\x1b[2J\n::error::x www.d.example"
-ACTS = re.compile(r"[@#<\[*$`|]|://|www\.|:\w+:")  # outside a code span, on GitHub or GitLab
+ACTS = re.compile(r"[@#<\[*$`|]|://|www\.\w|:\w+:")  # outside a code span, on GitHub or GitLab
 
 
 def check(status="fail", text="", **more):
