@@ -61,6 +61,8 @@ def _of_role(name: str, role_name: str, summary: str) -> Metric:
 
 
 _SUCCEEDED = forms.Rate("succeeded()")
+# An unjudged run of the incumbent counts as a success in comparisons, but its judge never passed it.
+_PASSED = "succeeded() and role('judged')"
 _ENTRIES = (
     _rate("success_rate", "max", _SUCCEEDED, "Share of runs that fully succeed", "Quality"),
     _rate("partial_rate", "min", forms.Rate("partly_succeeded()"), "Share of runs that partly succeed", "Quality",
@@ -85,10 +87,10 @@ _ENTRIES = (
           "evidence"),
     _rate("verified_success_rate", "max", forms.Rate("succeeded() and role('evidence')"),
           "Share of runs that succeed and have evidence", "Verification", "evidence"),
-    _only(_rate("judge_false_pass_rate", "min", _SUCCEEDED,
+    _only(_rate("judge_false_pass_rate", "min", forms.Rate(_PASSED),
                 "Of the audited runs that are wrong, the share counted a success", "Verification", "truth"),
           "not coalesce(role('truth'), true)"),
-    _only(_count("judge_false_passes", "min", forms.Count("succeeded() and not role('truth')"),
+    _only(_count("judge_false_passes", "min", forms.Count(f"{_PASSED} and not role('truth')"),
                  "Audited runs that are wrong but counted a success", "Verification", "truth"),
           "role('truth') is not null"),
     _rate("corrected_success_rate", "max", forms.Corrected(), "The success rate, corrected by the audited runs",
@@ -99,6 +101,7 @@ _ENTRIES = (
     *(_of_role(f"{role}_{summary}", role, summary) for role in MEASURED_ROLES for summary in ("mean", "p50", "p95")),
 )  # fmt: skip
 METRICS = {metric.name: metric for metric in _ENTRIES}
+_BUILT_IN_FILTERS = {where for metric in _ENTRIES for where in metric.where}
 
 
 @dataclass(frozen=True)
@@ -127,3 +130,8 @@ def built_in(name: str) -> Metric | None:
     if name in METRICS:
         return METRICS[name]
     return next((family.build(match) for family in FAMILIES if (match := re.fullmatch(family.pattern, name))), None)
+
+
+def own_filters(metric: Metric) -> tuple[str, ...]:
+    """The filters that a policy put on a metric, without those that are part of a built-in one."""
+    return tuple(where for where in metric.where if where not in _BUILT_IN_FILTERS)

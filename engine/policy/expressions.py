@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,6 +12,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.parser import Parser
 from sqlglot.tokens import Tokenizer
 
+from engine.policy import patterns
 from engine.policy.functions import FUNCTIONS, STAGES, Kind, Stage
 from engine.text import label, nearest
 
@@ -28,7 +28,6 @@ _BINARY: dict[type, str] = {
 _CLOCK_AND_USER = frozenset(
     {"current_date", "current_time", "current_timestamp", "current_user", "localtime", "localtimestamp"}
 )
-_NOT_IN_RE2 = re.compile(r"\(\?<?[=!]|\(\?P=|\(\?>|\\[1-9Z]|[*+?}]\+")
 _STAGE_NAMES = {"derive": "`data.derive` or later", "cost": "costs, metrics and gates", "metrics": "metrics and gates"}
 
 
@@ -144,7 +143,7 @@ class _Converter:
             raise _too_deep()
         node = self._plain(tree, depth + 1)
         if node.size > LONGEST_EXPRESSION:  # `between` and `case x when` repeat their operand
-            raise _too_deep()
+            raise ExpressionError("the expression is too large once it is written out; split it with `data.derive`")
         return Node("not", (node,)) if tree.args.get("negate") else node
 
     def _plain(self, tree: Any, depth: int) -> Node:
@@ -195,11 +194,10 @@ class _Converter:
 
     def _case(self, tree: Any, depth: int) -> Node:
         parts: list[Node] = []
+        operand = self.convert(tree.this, depth) if tree.this else None
         for branch in tree.args["ifs"]:
             test = self.convert(branch.this, depth)
-            if tree.this:
-                test = _comparison("=", self.convert(tree.this, depth), test)
-            parts += [test, self.convert(branch.args["true"], depth)]
+            parts += [_comparison("=", operand, test) if operand else test, self.convert(branch.args["true"], depth)]
         return Node("case", (*parts, self.convert(tree.args.get("default") or exp.Null(), depth)))
 
     def _call(self, tree: Any, depth: int) -> Node:
@@ -247,6 +245,9 @@ def _comparison(op: str, left: Node, right: Node) -> Node:
     for one, other in ((left, right), (right, left)):
         if one == literal(None) or (one.text is not None and not one.text.strip() and other.op == "name"):
             raise ExpressionError("an empty cell is a blank, which equals nothing; write `is null` or `is not null`")
+    # Cells are trimmed, so quoted text that is compared with one is too.
+    if "name" in (left.op, right.op):
+        left, right = (literal(side.text.strip()) if side.text else side for side in (left, right))
     return Node(op, (left, right))
 
 
@@ -263,19 +264,17 @@ def _with_checked_pattern(name: str, arguments: list[Node]) -> list[Node]:
     subject, pattern, *rest = arguments
     if pattern.text is None or (name == "regexp_replace" and rest[0].text is None):
         raise ExpressionError(f"`{name}()` needs its pattern in single quotes; write `{FUNCTIONS[name].usage}`")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            # Python's `re` checks the syntax, and knows no Unicode classes.
-            groups = re.compile(re.sub(r"\\[pP](\{\w+\}|\w)", r"\\w", pattern.text)).groups
-    except (re.error, OverflowError) as error:
-        raise ExpressionError(f"the pattern of `{name}()` is not a regular expression: {error}") from None
-    if _NOT_IN_RE2.search(re.sub(r"\\[^1-9Z]|\[[^\]]+\]", "_", pattern.text)):
-        raise ExpressionError(f"the pattern of `{name}()` cannot look ahead, look behind or refer back; simplify it")
+    text = patterns.in_re2(pattern.text)
+    if fault := patterns.fault(text):
+        raise ExpressionError(f"the pattern of `{name}()` cannot be used: {fault}")
+    if name == "regexp_replace" and (fault := patterns.replacement_fault(text, rest[0].text or "")):
+        raise ExpressionError(f"in the new text of `{name}()`, {fault}")
     if name == "regexp_extract":
-        if rest[0].value not in range(min(groups, 9) + 1):
-            raise ExpressionError(f"the group of `regexp_extract()` must be a number from 0 to {min(groups, 9)}")
-        return arguments
+        groups = min(patterns.groups(text), 9)
+        if rest[0].value not in range(groups + 1):
+            raise ExpressionError(f"the group of `regexp_extract()` must be a number from 0 to {groups}")
+        return [subject, literal(text), *rest]
     flags = rest[-1].text
     if flags is None or set(flags) - set("gi"):
         raise ExpressionError(f"the only flags of `{name}()` are 'i' and 'g'; write `{FUNCTIONS[name].usage}`")
-    return [subject, literal("(?i)" * ("i" in flags) + pattern.text), *rest]
+    return [subject, literal("(?i)" * ("i" in flags) + text), *rest]

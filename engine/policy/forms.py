@@ -107,6 +107,10 @@ class Metric:
     checks_range: bool = False  # the policy states the range, so a row outside it is an error
 
     @property
+    def is_cps(self) -> bool:
+        return isinstance(self.form, CostPerSuccess)
+
+    @property
     def is_count(self) -> bool:
         """Whether it is a tally of the rows read, which has no interval and is always judged as observed."""
         form = self.form.metric.form if isinstance(self.form, Change) else self.form

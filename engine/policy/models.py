@@ -8,6 +8,7 @@ from engine.policy.data_spec import ROLES, Columns, DataSpec, Wide
 from engine.policy.forms import Direction, Metric
 from engine.policy.metric_spec import CustomMetric, resolve
 from engine.policy.values import (
+    Allowance,
     Confidence,
     Drop,
     Expression,
@@ -99,7 +100,7 @@ class Gate(Spec):
         description="Checks the candidate minus the incumbent (`difference`), or that over the incumbent's figure.",
     )
     basis: Basis | None = Field(None, description=f"{_BASES} Defaults to the policy's `basis`.")
-    max_blank: Share = Field(
+    max_blank: Allowance = Field(
         0.0, description="The share of rows with a blank that the gate may skip. With more, it is inconclusive."
     )
     severity: Literal["block", "warn"] = Field(

@@ -18,6 +18,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 PERCENTAGE = r"^([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)) ?%$"
+MOST_RELATIVE = 4  # a relative limit past 400% is nearly always a slip for 5%, 10% or 20%, and passes anything
 EMPTY = "has no value. Give it one, or delete it"
 
 Fact = str | int | float | bool | None
@@ -89,6 +90,7 @@ class _Percentage:
 
     low: float
     high: float
+    is_allowance: bool = False  # 100% allows anything, so a bare 1 is more likely a slip for 1%
 
     def __get_pydantic_core_schema__(self, source: type, handler: GetCoreSchemaHandler) -> CoreSchema:
         return BeforeValidator(self._within).__get_pydantic_core_schema__(source, handler)
@@ -98,6 +100,8 @@ class _Percentage:
 
     def _within(self, value: object) -> float:
         number = _number(value)
+        if self.is_allowance and number == 1 and not isinstance(value, str):
+            raise ValueError("is 1, which is 100% and so allows anything. Write 1%, or 100% if you mean that")
         if self.low <= number <= self.high:
             return number
         limits = f"between {self.low:.0%} and" if math.isfinite(self.low) else "at most"
@@ -112,8 +116,9 @@ Text = Annotated[str, BeforeValidator(_text), _SCALAR]
 Expression = Annotated[str, BeforeValidator(_expression), _SCALAR]
 Number = Annotated[float, BeforeValidator(_number), WithJsonSchema(_NUMBER)]
 Share = Annotated[float, _Percentage(0, 1)]
-Drop = Annotated[float, _Percentage(-1, 1)]
-Saving = Annotated[float, _Percentage(-math.inf, 1)]
+Allowance = Annotated[float, _Percentage(0, 1, is_allowance=True)]
+Drop = Annotated[float, _Percentage(-1, 1, is_allowance=True)]
+Saving = Annotated[float, _Percentage(-MOST_RELATIVE, 1)]
 Confidence = Annotated[float, _Percentage(0.5, 0.9999)]
 Positive = Annotated[int, Field(ge=1, le=10**12), BeforeValidator(_whole)]
 FactValue = Annotated[Fact, PlainValidator(_fact), WithJsonSchema({"type": ["string", "number", "boolean", "null"]})]

@@ -28,6 +28,10 @@ def component(keys):
 # Each has one mistake, and must give one problem.
 MISTAKES = [
     ({"replacment": "{max_success_drop: 0}", "gates": None}, "Did you mean `replacement`?"),
+    (gate("metric: cps, vs_incumbent: relative, at_most: 10"), "a change of 1,000%. Did you mean 10%?"),
+    (gate("metric: latency_p95, at_most: 5, max_blank: 1"), "Write 1%, or 100%"),
+    ({"replacement": "{max_success_drop: 1}"}, "Write 1%, or 100%"),
+    ({"replacement": "{max_success_drop: 0, min_cps_saving: -10}"}, "Did you mean -10%?"),
     ({"incumbent": "A"}, "It belongs under `decide`"),
     ({"decide": "{baseline: A}"}, "Did you mean `incumbent`?"),
     ({"decide": "{zzz: A}"}, "The keys here are incumbent, candidate, choose_by and among"),

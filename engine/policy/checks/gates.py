@@ -8,7 +8,7 @@ from engine.policy.checks.expressions import tree
 from engine.policy.checks.keys import one_form, usable_names
 from engine.policy.models import BOUND_OF, Gate, Policy
 from engine.policy.problems import Fault, dotted, quote
-from engine.policy.values import Keys
+from engine.policy.values import MOST_RELATIVE, Keys
 
 _RESERVED = ("data.", "replacement.")
 Range = tuple[float, float]
@@ -57,8 +57,14 @@ def _threshold(keys: Keys, gate: Gate, metric: forms.Metric | None) -> Iterator[
     low, high = _range(metric)
     if gate.vs_incumbent:
         low, high = _compared((low, high), gate.vs_incumbent == "relative")
-    if not low <= gate.threshold <= high:
-        place = (*keys, gate.bound)
+    place = (*keys, gate.bound)
+    is_relative = gate.vs_incumbent == "relative" or (metric.unit == "relative" and not gate.vs_incumbent)
+    if is_relative and low <= gate.threshold <= high and abs(gate.threshold) > MOST_RELATIVE:
+        message = f"{dotted(place)} is {gate.threshold:g}, which is a change of {gate.threshold:,.0%}"
+        yield Fault(
+            place, f"{message}. Did you mean {gate.threshold:g}%? Past {MOST_RELATIVE:.0%}, gate the figure itself"
+        )
+    elif not low <= gate.threshold <= high:
         what = {None: "", "difference": "a difference in ", "relative": "a relative change in "}[gate.vs_incumbent]
         span = f"from {low:g} to {high:g}" if math.isfinite(high) else f"{low:g} or more"
         message = f"{dotted(place)} is {gate.threshold:g}, but {what}{quote(metric.name)} is {span}"
