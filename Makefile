@@ -9,7 +9,6 @@ demo: .venv/.installed
 	@$(BIN)/engine decide; code=$$?; case $$code in 0|1|3) ;; *) exit $$code;; esac
 	@echo
 	@$(BIN)/engine site build
-	@echo "Open $(CURDIR)/_site/index.html, or run: $(BIN)/engine site serve"
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto $(PYTEST_ARGS)
