@@ -28,7 +28,8 @@ class Convention:
 def parsed(column: Column, kind: CellKind, convention: Convention, *, careful: bool) -> str:
     """The first step, which `value` finishes. Apart, they spare the database parsing a cell twice."""
     if kind == "text":
-        return _as_text(column, convention)
+        # Untouched, a Parquet column stays a dictionary. `bad` tells if a cell needed more.
+        return column.sql if column.storage == "text" and not careful else _as_text(column, convention)
     if kind == "condition":
         return _as_condition(column)
     return (_as_number if kind == "number" else _as_time)(column, convention, careful)
@@ -42,12 +43,17 @@ def value(sql: str, kind: CellKind) -> str:
     return sql
 
 
-def unless_blank(column: Column, kind: CellKind, convention: Convention) -> str:
-    """The cell's text, or NULL if that is a blank for this kind."""
+def bad(column: Column, value_sql: str, kind: CellKind, convention: Convention, *, careful: bool) -> str:
+    """The cell's text if `value_sql` does not do it justice, else NULL."""
     text = _as_text(column, convention)
-    if kind not in ("number", "time"):
-        return text
-    return f"CASE WHEN NOT {_among(f'lower({text})', spellings.NO_VALUE)} THEN {text} END"
+    if kind == "text":
+        if careful or column.storage != "text":
+            return "CAST(NULL AS VARCHAR)"
+        sql = column.sql
+        return f"CASE WHEN {_is_tidy(sql)} THEN NULL WHEN {_tidied(sql)} IS DISTINCT FROM {sql} THEN {sql} END"
+    if kind != "condition":
+        text = f"CASE WHEN NOT {_among(f'lower({text})', spellings.NO_VALUE)} THEN {text} END"
+    return f"CASE WHEN {value_sql} IS NULL THEN {text} END"
 
 
 def is_filled(column: Column) -> str:
@@ -72,16 +78,20 @@ def _replaced(sql: str, pattern: str, by: str) -> str:
     return f"regexp_replace({sql}, {quoted(pattern)}, {quoted(by)}, 'g')"
 
 
+def _is_tidy(sql: str) -> str:
+    """Trimming is slow, and needless between two visible ASCII characters."""
+    return f"{sql} BETWEEN '!' AND '~' AND right({sql}, 1) BETWEEN '!' AND '~' AND NOT {_among(sql, spellings.NAN)}"
+
+
+def _tidied(sql: str) -> str:
+    return f"CASE WHEN NOT {_among(trimmed(sql), ('', *spellings.NAN))} THEN {trimmed(sql)} END"
+
+
 def _as_text(column: Column, convention: Convention) -> str:
     sql = column.sql
     match column.storage:
         case "text":
-            # Trimming is slow, and needless between two visible ASCII characters.
-            return (
-                f"CASE WHEN {sql} BETWEEN '!' AND '~' AND right({sql}, 1) BETWEEN '!' AND '~'"
-                f" AND {sql} <> 'nan' AND {sql} <> 'NaN' AND {sql} <> 'NAN' THEN {sql}"
-                f" WHEN {trimmed(sql)} NOT IN ('', 'nan', 'NaN', 'NAN') THEN {trimmed(sql)} END"
-            )
+            return f"CASE WHEN {_is_tidy(sql)} THEN {sql} ELSE {_tidied(sql)} END"
         case "float":
             return (
                 f"CASE WHEN abs({sql}) < 1e18 AND {sql} = floor({sql}) THEN CAST(CAST({sql} AS BIGINT) AS VARCHAR)"
@@ -216,10 +226,9 @@ def _written_time(text: str, convention: Convention) -> str:
         f"CASE WHEN {half} = '' THEN {hour} WHEN {hour} > 12 THEN NULL"
         f" WHEN {half} IN ('am', '上午') THEN {hour} % 12 ELSE {hour} % 12 + 12 END"
     )
-    iso = (
-        f"strftime({day}, '%Y-%m-%d ') || lpad(CAST({hour} AS VARCHAR), 2, '0') || ':'"
-        f" || coalesce(nullif({piece(3)}, ''), '00') || ':' || coalesce(nullif(replace({piece(4)}, ',', '.'), ''), '00')"
-    )
+    minute = f"coalesce(nullif({piece(3)}, ''), '00')"
+    second = f"coalesce(nullif(replace({piece(4)}, ',', '.'), ''), '00')"
+    iso = f"strftime({day}, '%Y-%m-%d ') || lpad(CAST({hour} AS VARCHAR), 2, '0') || ':' || {minute} || ':' || {second}"
     offset = f"coalesce(nullif({piece(7)}, ''), '+00')"
     return (
         f"CASE WHEN {piece(6)} || {piece(7)} = '' THEN TRY_CAST({iso} AS TIMESTAMP)"

@@ -4,6 +4,7 @@ import glob
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,10 +51,14 @@ class DuckDatabase:
             )
         except duckdb.Error:
             raise DataError(f"The database did not start. If {MEMORY_VARIABLE} is set, make it like 8GB.") from None
+        # Queries run off the main thread, which DuckDB can block in a way that Ctrl-C does not reach.
+        self._worker = ThreadPoolExecutor(max_workers=1)
+        self._pending: Future[Any] | None = None
         self.run("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 
     def close(self) -> None:
-        self._connection.interrupt()
+        self._stop_query()
+        self._worker.shutdown()
         self._connection.close()
 
     def confine(self, paths: Iterable[Path]) -> None:
@@ -96,14 +101,24 @@ class DuckDatabase:
 
     def _guarded(self, action: Callable[[], Result]) -> Result:
         try:
-            return _translated(action)
+            return self._attempt(action)
         except UnreadableError:
             repairs, self._repairs = self._repairs, []  # a repair's own queries must not start it again
             mended = [repair() for repair in repairs]
             self._repairs = repairs
             if not any(mended):
                 raise
-        return _translated(action)
+        return self._attempt(action)
+
+    def _attempt(self, action: Callable[[], Result]) -> Result:
+        self._pending = future = self._worker.submit(action)
+        return _translated(future.result)
+
+    def _stop_query(self) -> None:
+        # More than once, since an interrupt that comes before the query has begun is lost.
+        while self._pending and not self._pending.done():
+            self._connection.interrupt()
+            wait([self._pending], timeout=0.05)
 
 
 def _translated(action: Callable[[], Result]) -> Result:
@@ -117,9 +132,7 @@ def _translated(action: Callable[[], Result]) -> Result:
             f"The results do not fit in memory and the temporary folder. Free some disk, or set {MEMORY_VARIABLE} "
             f"above its default of {DEFAULT_MEMORY}."
         ) from None
-    except (duckdb.Error, UnicodeError, RuntimeError) as error:
-        if isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted":
-            raise KeyboardInterrupt from None
+    except (duckdb.Error, UnicodeError) as error:
         if "No space left on device" in str(error):
             raise DataError("The temporary folder is full. Free some disk, or point TMPDIR at another.") from None
         raise UnreadableError(

@@ -44,7 +44,7 @@ def part(table: pa.Table, database: DuckDatabase) -> Part:
         for at, name in enumerate(table.column_names)
     ]
     has_full_column = any(not column.null_count and pa.types.is_primitive(column.type) for column in table.columns)
-    return Part(NAME, [0], columns, numbered_view(view), may_have_empty_rows=not has_full_column)
+    return Part(NAME, [0], columns, numbered_view(view), not has_full_column, columnar_rows=table.num_rows)
 
 
 def content(table: pa.Table) -> Iterator[bytes | memoryview]:
@@ -79,7 +79,14 @@ def _array(values: Any) -> Any:
     """Objects of several types become text, since Arrow would force them into the type of the first."""
     from pandas.api.types import infer_dtype
 
-    if values.dtype != object or infer_dtype(values) in ("string", "boolean", "integer", "floating", "empty"):
+    if values.dtype != object or infer_dtype(values) in (
+        "string",
+        "boolean",
+        "integer",
+        "floating",
+        "decimal",
+        "empty",
+    ):
         with suppress(pa.ArrowException, OverflowError, UnicodeError):
             array = pa.array(values, from_pandas=True)
             if not isinstance(array.type, pa.BaseExtensionType):  # such as periods, which are stored as counts

@@ -31,12 +31,13 @@ class Loader:
 
     def table(self, patterns: Sequence[str], stated: Convention) -> UnionTable:
         files = self._finder.find(patterns, lambda path: path.suffix.lower() in (*formats.MODULES, ".gz", ".eval"))
-        read = harnesses.reader(self._spec.format) if self._spec.format else formats.read
-        by_path = {source.file.real: read(source) for source in [self._source(file) for file in files]}
+        named = [self._source(file) for file in files]
+        read = harnesses.read(self._spec.format, named) if self._spec.format else map(formats.read, named)
+        by_path = {source.file.real: found for source, found in zip(named, read, strict=True)}
         sources = sorted(self._sources.values(), key=lambda source: (source.name, source.file.stem))
         staged = {at: found for at, source in enumerate(sources) if (found := by_path.get(source.file.real))}
         if not staged:
-            raise sources[0].error("it holds no samples. Name the samples_*.jsonl files that --log_samples writes.")
+            raise sources[0].error("it holds no runs. Name the harness's logs: for lm-eval, those of --log_samples.")
         self._refuse_copies([(sources[at], found) for at, found in staged.items()])
         self._database.confine(found.path for found in staged.values())
 
@@ -51,6 +52,7 @@ class Loader:
             [Scan(self._database, group, names).part() for group in groups.values()],
             {at: found.place for at, found in staged.items()},
             stated,
+            {name: reason for found in staged.values() for name, reason in found.withheld.items()},
         )
 
     def check_unchanged(self) -> None:
@@ -74,8 +76,7 @@ class Loader:
 
     def _refuse_copies(self, files: Sequence[tuple[Source, Staged]]) -> None:
         """Two files may be alike if their names make them different candidates' or tasks' rows."""
-        roles = self._spec.columns.stated()
-        by_name = any(re.search(r"\bfile_name\s*\(", roles.get(role) or "", re.I) for role in ("candidate", "task"))
+        by_name = names_tell_apart(self._spec)
         alike = defaultdict(list)
         for source, staged in files:
             alike[source.path.stat().st_size, staged.owner, by_name and source.file.stem].append(source)
@@ -91,6 +92,12 @@ class Loader:
                         f"{source.name} is a byte-for-byte copy of {original.name}, so its rows would count twice. "
                         "Delete it, or narrow the pattern that matches it."
                     )
+
+
+def names_tell_apart(spec: DataSpec) -> bool:
+    """Whether a file's name says which candidate or task its rows belong to."""
+    roles = spec.columns.stated()
+    return any(re.search(r"\bfile_name\s*\(", roles.get(role) or "", re.I) for role in ("candidate", "task"))
 
 
 def _stamp(path: Path) -> tuple[int, int]:

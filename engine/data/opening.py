@@ -2,15 +2,17 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, cast
 
 from engine.data.cells import Convention
 from engine.data.database import DuckDatabase
 from engine.data.digests import Hasher
 from engine.data.loading import Loader
+from engine.data.spark import Cluster, is_uri, open_on_spark
 from engine.data.table import Input, Table, quoted
 from engine.data.union import UnionTable
 from engine.data.wide import lengthened
@@ -20,18 +22,24 @@ from engine.text import label, printable
 
 
 @contextmanager
-def open_table(spec: DataSpec, folder: Path, data: object = None) -> Iterator[Table]:
+def open_table(spec: DataSpec, folder: Path, data: object = None, cluster: Cluster | None = None) -> Iterator[Table]:
     """`folder` holds the policy. `data` is a frame, a path or paths to read in place of `spec.files`."""
     try:
+        if cluster and cluster.is_wanted(data):
+            with open_on_spark(spec, folder, data, cluster) as on_spark:
+                yield on_spark
+            return
         with (
             tempfile.TemporaryDirectory(prefix="engine-") as scratch,
             closing(Hasher()) as hasher,
             closing(DuckDatabase(Path(scratch).resolve())) as database,
         ):
             stated = _stated(spec, database)
-            patterns = spec.files if data is None else _paths(data)
+            patterns = spec.files if data is None else as_paths(data)
             if patterns is None:
                 loader, table = None, _frame_table(spec, data, database, hasher, stated)
+            elif any(map(is_uri, patterns)):
+                raise DataError("Only Spark reads a URI. Pass it with --data and --spark URL, or download the file.")
             elif patterns:
                 loader = Loader(spec, folder, database, hasher, given=data is not None)
                 table = loader.table(patterns, stated)
@@ -48,9 +56,9 @@ def open_table(spec: DataSpec, folder: Path, data: object = None) -> Iterator[Ta
         raise DataError(f"{name} could not be read: {error.strerror or type(error).__name__}.") from None
 
 
-def _paths(data: object) -> list[str] | None:
-    items = data if isinstance(data, list | tuple | set | Iterator) else [data]
-    items = list(items)
+def as_paths(data: object) -> list[str] | None:
+    several = isinstance(data, list | tuple | set | Iterator) and not hasattr(data, "__arrow_c_stream__")
+    items: list[Any] = list(cast(Iterable[Any], data)) if several else [data]
     return [os.fsdecode(item) for item in items] if all(isinstance(i, str | os.PathLike) for i in items) else None
 
 

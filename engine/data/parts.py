@@ -19,6 +19,7 @@ class Part:
     relation: Callable[[bool], str]
     may_have_empty_rows: bool = True
     semicolons: bool = False
+    columnar_rows: int = 0  # its rows if they are stored by column, so that a scan parses nothing
     _found: dict[str, tuple[str, Column] | None] = field(default_factory=dict, init=False)
 
     @property

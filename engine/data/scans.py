@@ -31,6 +31,7 @@ class Scan:
             numbered_view(self._view),
             layout.may_have_empty_rows,
             layout.semicolons,
+            sum(staged.columnar_rows for staged in self._files.values()),
         )
 
     def _from(self, *paths: Path) -> str:

@@ -4,9 +4,9 @@ import codecs
 import gzip
 import uuid
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol, TextIO
@@ -56,8 +56,10 @@ class Staged:
     place: Callable[[int], str]  # from the nth row that the scan gives to where a user finds it
     # For when the scan fails: returns a tidied copy with the same layout, or raises a DataError that says where.
     repair: Callable[[], Path]
+    columnar_rows: int = 0  # as in `Part`
     unfinished: str | None = None
     owner: str = ""  # whose rows these are, if the file itself does not say
+    withheld: Mapping[str, str] = field(default_factory=dict)  # columns that need a setting first, and the message
 
 
 @dataclass(frozen=True)
@@ -117,12 +119,13 @@ class Source:
             f"it is over {limits.LINE_BYTES // limits.MEGABYTE} MB long, the limit. Leave out the long text.", place
         )
 
+    def document_too_large(self, place: str | None = None) -> DataError:
+        size = f"{limits.DOCUMENT_BYTES // limits.MEGABYTE:,} MB"
+        return self.error(f"it is over {size}, the limit for one JSON document. Save it as JSON Lines.", place)
+
     def text(self) -> str:
         if self.path.stat().st_size > limits.DOCUMENT_BYTES:
-            raise self.error(
-                f"it is over {limits.DOCUMENT_BYTES // limits.MEGABYTE:,} MB, the limit for one JSON document. "
-                "Save it as JSON Lines or Parquet."
-            )
+            raise self.document_too_large()
         with self._text() as stream:
             return stream.read().removeprefix("\ufeff")
 

@@ -5,12 +5,14 @@ from typing import Literal
 SPACES = " \t\r\n\x0b\x0c\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 TRUE = ("true", "1", "yes", "pass", "是")
 FALSE = ("false", "0", "no", "fail", "否")
+NAN = ("nan", "NaN", "NAN")
 NO_VALUE = ("nan", "-nan", "na", "n/a", "#n/a", "null", "nat")
 
+_CODES = ("USD", "EUR", "GBP", "CNY", "JPY", "INR", "KRW", "CHF", "CAD", "AUD", "HKD", "SGD", "BRL", "SEK", "PLN")
 # Longer spellings come first, so that `US$` is not taken for `$`.
 CURRENCIES = {
     "US$": "USD", "HK$": "HKD", "CA$": "CAD", "A$": "AUD", "S$": "SGD", "R$": "BRL", "CN¥": "CNY", "RMB": "CNY",
-    **{code: code for code in ["USD", "EUR", "GBP", "CNY", "JPY", "INR", "KRW", "CHF", "CAD", "AUD", "HKD", "SGD", "BRL", "SEK", "NOK", "DKK", "PLN"]},
+    **{code: code for code in _CODES},
     "$": "USD", "€": "EUR", "£": "GBP", "¥": "CNY", "￥": "CNY", "元": "CNY", "円": "JPY", "₹": "INR", "₩": "KRW",
     "₽": "RUB", "₪": "ILS", "₺": "TRY", "zł": "PLN",
 }  # fmt: skip
@@ -38,10 +40,10 @@ OFFSET = "(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)"
 # In lower case. The groups are 上午 or 下午, hour, minute, second, am or pm, UTC, and an offset. A zone such as
 # CST is left unread, since it stands for several.
 CLOCK = (
-    f"(?:t|(?:,|{_GAP})+)(上午|下午)?{_GAP}*([0-9]{{1,2}}):([0-9]{{2}})(?::([0-9]{{2}}(?:[.,][0-9]+)?))?"
+    f"(?:t| at |(?:,|{_GAP})+)(上午|下午)?{_GAP}*([0-9]{{1,2}}):([0-9]{{2}})(?::([0-9]{{2}}(?:[.,][0-9]+)?))?"
     rf"{_GAP}*([ap]\.?m\.?)? *(z|utc|gmt)? *([-+][0-9]{{2}}(?::?[0-9]{{2}})?)?(?: \([a-z ]+\))?$"
 )
-DATE_NOISE = r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|at|of)\b"
+DATE_NOISE = r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|of)\b"
 
 
 def date_forms(order: DateOrder | None) -> dict[str, tuple[str, ...]]:

@@ -64,6 +64,10 @@ class Table(Protocol):
     def unfinished(self) -> Sequence[str]:
         """A sentence for each input that says of itself that it is incomplete. Any of them rules out `go`."""
 
+    @property
+    def rereads_quickly(self) -> bool:
+        """Whether scanning the inputs again for each query is cheaper than keeping a copy of their rows."""
+
     def find(self, path: Sequence[str]) -> str | None:
         """The column that a name or dotted path means, whatever its letter case, in the form that `Cell` takes."""
 
@@ -75,7 +79,8 @@ class Table(Protocol):
         readable as that kind, else NULL). It also gives `input_index`, and with `numbered` also `row_index`, which
         rises through each input.
 
-        The quick reading may call a cell bad that the `careful` one can read (`$0.25`), but never misreads one. The
+        The quick reading may call a cell bad that the `careful` one can read (`$0.25`, or text with spaces
+        around it), and the value beside it then means nothing. It never misreads one that it does not call bad. The
         careful one may look at whole columns first, and raises DataError for those that are ambiguous.
         """
 

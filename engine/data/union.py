@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from engine.data import cells
@@ -12,6 +12,10 @@ from engine.data.columns import MISSING, Column, folded
 from engine.data.parts import Part
 from engine.data.survey import Survey
 from engine.data.table import Cell, CellKind, Database, Input
+from engine.errors import DataError
+
+# Below this, planning each further scan costs more than keeping a copy.
+REREAD_ROWS = 500_000
 
 Settled = Mapping[tuple[Cell, int], Convention]
 
@@ -24,13 +28,21 @@ class UnionTable:
     parts: Sequence[Part]
     places: Mapping[int, Callable[[int], str]]  # for each input, from its nth row to `row 52`
     stated: Convention
+    withheld: Mapping[str, str] = field(default_factory=dict)  # columns that need a setting first, and the message
 
     @cached_property
     def columns(self) -> Sequence[str]:
         names = {folded(column.name): column.name.strip() for part in self.parts for column in part.columns}
         return list(names.values())
 
+    @property
+    def rereads_quickly(self) -> bool:
+        sizes = [part.columnar_rows for part in self.parts]
+        return all(sizes) and sum(sizes) > REREAD_ROWS
+
     def find(self, path: Sequence[str]) -> str | None:
+        if reason := self.withheld.get(folded(".".join(path))):
+            raise DataError(reason)
         found = [match for part in self.parts if (match := part.find(".".join(path)))]
         return found[0][0] if found else None
 
@@ -40,7 +52,7 @@ class UnionTable:
 
     def convert(self, text_sql: str, kind: CellKind) -> str:
         # With no column to look at, `1,200` is read only if the policy states the mark.
-        careful = kind == "time" or self.stated.decimal is not None
+        careful = kind != "number" or self.stated.decimal is not None
         convention = replace(self.stated, dots_may_group=any(part.semicolons for part in self.parts))
         return cells.value(cells.parsed(Column("", f"({text_sql})"), kind, convention, careful=careful), kind)
 
@@ -95,8 +107,8 @@ class UnionTable:
                 fetched.append(f"{stored.number} AS {column.number}")
             parsed += [column.sql, f"{self._parsed(part, column, cell, settled)} AS parsed_{at}"]
             value = cells.value(f"parsed_{at}", cell.kind)
-            bad = f"CASE WHEN {value} IS NULL THEN {cells.unless_blank(column, cell.kind, self.stated)} END"
-            final += [f'{value} AS "{alias}"', f'{MISSING.sql if cell.kind == "text" else bad} AS "{alias}_bad"']
+            bad = cells.bad(column, value, cell.kind, self.stated, careful=settled is not None)
+            final += [f'{value} AS "{alias}"', f'{bad} AS "{alias}_bad"']
         rows = f"SELECT {', '.join(fetched)} FROM {part.relation(numbered)}{part.where_filled}"
         return f"SELECT {', '.join(final)} FROM (SELECT {', '.join(parsed)} FROM ({rows}))"
 

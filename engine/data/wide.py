@@ -30,7 +30,7 @@ def lengthened(part: Part, wide: Wide, convention: Convention) -> Part:
         part.find(column.name)  # refuses two of one name
 
     names = ", ".join(quoted(column.name) for column in candidates)
-    texts = ", ".join(cells.parsed(column, "text", convention, careful=False) for column in candidates)
+    texts = ", ".join(cells.parsed(column, "text", convention, careful=True) for column in candidates)
     numbers = ", ".join(_stored_number(column) for column in candidates)
 
     def relation(numbered: bool) -> str:
@@ -40,7 +40,7 @@ def lengthened(part: Part, wide: Wide, convention: Convention) -> Part:
         )
 
     made = [Column("candidate", "wide_name"), Column(wide.values, "wide_text", number="wide_number")]
-    return replace(part, columns=[*kept, *made], relation=relation, may_have_empty_rows=False)
+    return replace(part, columns=[*kept, *made], relation=relation, may_have_empty_rows=False, columnar_rows=0)
 
 
 def _stored_number(column: Column) -> str:

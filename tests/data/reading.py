@@ -21,6 +21,7 @@ def lines(rows):
 
 def opened(folder, files=None, data=None, **options):
     write(folder, files or {})
+    options = {key: value for key, value in options.items() if value is not None}
     patterns = options.pop("patterns", list(files or {}))
     return open_table(DataSpec.model_validate({**({"files": patterns} if patterns else {}), **options}), folder, data)
 

@@ -15,6 +15,9 @@ from engine.data.table import quoted
 from engine.text import counted
 
 DELIMITERS = ",;\t|"
+UNCLOSED_QUOTE = (
+    'a quote is not closed where it should be. The file may be cut off; a quote inside a cell is written "".'
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Sheet:
 
 
 def read(source: Source) -> Staged:
-    file = _DelimitedFile(source, _sheet(source))
+    file = _DelimitedFile(source, find_sheet(source))
     return Staged(source.path if source.is_utf8 else file.tidy(), file.sheet, file.place, file.tidy)
 
 
@@ -59,13 +62,10 @@ def _records(source: Source, delimiter: str, *, strict: bool = False) -> Iterato
         for number, record in enumerate(reader, 1):
             yield number, record
     except csv.Error:
-        raise source.error(
-            'a quote is not closed where it should be. The file may be cut off; a quote inside a cell is written "".',
-            f"row {number + 1}",
-        ) from None
+        raise source.error(UNCLOSED_QUOTE, f"row {number + 1}") from None
 
 
-def _sheet(source: Source) -> Sheet:
+def find_sheet(source: Source) -> Sheet:
     """The reading of the first rows that finds the policy's columns, or failing that is the most regular."""
     expected = headers.expected_names(source.spec)
     start = "".join(islice(filter(str.strip, source.lines()), headers.SAMPLE_ROWS))
@@ -123,10 +123,13 @@ class _DelimitedFile:
         width, extent = self.sheet.width, headers.extent(record)
         if extent == 0 or extent <= width < len(record):
             return (record + [""] * width)[:width]
-        cause = (
-            "The row may be cut off, or be a note under the table."
-            if len(record) < width
-            else "A cell that holds the separator must be in double quotes."
-        )
-        problem = f"it has {counted(len(record), 'cell')}, but the header has {width}. {cause}"
-        raise self.source.error(problem, f"row {number}")
+        raise self.source.error(wrong_width(len(record), width), f"row {number}")
+
+
+def wrong_width(cells: int, width: int) -> str:
+    cause = (
+        "The row may be cut off, or be a note under the table."
+        if cells < width
+        else "A cell that holds the separator must be in double quotes."
+    )
+    return f"it has {counted(cells, 'cell')}, but the header has {width}. {cause}"

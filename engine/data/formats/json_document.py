@@ -55,9 +55,10 @@ def _by_rows(document: dict[str, Any]) -> list[Any] | None:
     if all(isinstance(cells, dict) and cells.keys() == columns[0].keys() for cells in columns):
         if all(map(str.isdigit, columns[0])):
             return [{name: cells[index] for name, cells in document.items()} for index in columns[0]]
-    elif all(isinstance(cells, list) and len(cells) == len(columns[0]) for cells in columns):
-        if not all(isinstance(cell, dict) for cells in columns for cell in cells[:1]):
-            return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
+        return None
+    aligned = all(isinstance(cells, list) and len(cells) == len(columns[0]) for cells in columns)
+    if aligned and not all(isinstance(cell, dict) for cells in columns for cell in cells[:1]):
+        return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
     return None
 
 

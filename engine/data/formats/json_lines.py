@@ -135,10 +135,12 @@ def _layout(source: Source, path: Path) -> Objects:
     """Looks at every line, since a key may first appear in the last."""
     shapes = (
         f"SELECT DISTINCT json_keys(json) AS keys, starts_with(json, '{{') AS is_object,"
-        f" regexp_matches(json, {quoted(_HAS_A_VALUE)}) AS filled FROM read_json_objects({path_literal(path)}, {_OPTIONS})"
+        f" regexp_matches(json, {quoted(_HAS_A_VALUE)}) AS filled"
+        f" FROM read_json_objects({path_literal(path)}, {_OPTIONS})"
     )
     found = source.database.rows(
-        f"SELECT key, bool_and(is_object), bool_and(filled) FROM (SELECT unnest(keys || ['']) AS key, * FROM ({shapes}))"
+        f"SELECT key, bool_and(is_object), bool_and(filled)"
+        f" FROM (SELECT unnest(keys || ['']) AS key, * FROM ({shapes}))"
         f" GROUP BY key ORDER BY key LIMIT {limits.COLUMNS + 2}"
     )
     if not found:

@@ -50,7 +50,8 @@ def read(source: Source) -> Staged:
         )
         ((rows, has_full_column),) = source.database.rows(
             "SELECT max(size), bool_or(is_full) FROM (SELECT sum(row_group_num_rows) AS size,"
-            f" bool_and(coalesce(stats_null_count, 1) = 0 AND (type <> 'BYTE_ARRAY' OR coalesce(stats_min_value, '') <> ''))"
+            " bool_and(coalesce(stats_null_count, 1) = 0"
+            " AND (type <> 'BYTE_ARRAY' OR coalesce(stats_min_value, '') <> ''))"
             f" AS is_full FROM parquet_metadata({path}) GROUP BY column_id)"
         )
     except UnreadableError:
@@ -59,7 +60,7 @@ def read(source: Source) -> Staged:
         raise source.no_rows()
     names = list(_top_level(iter(nodes[1:])))
     layout = Schema(column_names(names, len(names), source), repr(nodes[1:]), not has_full_column)
-    return Staged(source.path, layout, lambda nth: f"row {nth}", repair)
+    return Staged(source.path, layout, lambda nth: f"row {nth}", repair, columnar_rows=int(rows))
 
 
 def _top_level(nodes: Iterator[tuple[Any, ...]]) -> Iterator[str]:

@@ -1,9 +1,9 @@
-"""The logs of evaluation harnesses. Each is a module with `read(source)`, named here with the marks of its files."""
+"""The logs of evaluation harnesses. Each is a module with `read(sources)`, named here with the marks of its files."""
 
 import gzip
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -37,10 +37,10 @@ HARNESSES: dict[Name, Harness] = {
 }
 
 
-def reader(name: Name) -> Callable[[Source], Staged | None]:
-    """The function that reads one of a harness's files. It gives None for one that only goes with the others."""
-    read: Callable[[Source], Staged | None] = import_module(f"{__name__}.{HARNESSES[name].module}").read
-    return read
+def read(name: Name, sources: Sequence[Source]) -> list[Staged | None]:
+    """Reads a harness's files together, since names and scorers must agree. A file that holds no runs gives None."""
+    staged: list[Staged | None] = import_module(f"{__name__}.{HARNESSES[name].module}").read(sources)
+    return staged
 
 
 def recognise(path: Path) -> Name | None:

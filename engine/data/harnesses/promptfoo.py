@@ -1,0 +1,160 @@
+"""promptfoo's `--output` as JSON (versions 2 and 3) or as JSON Lines."""
+
+import hashlib
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from engine.data.formats import json_lines
+from engine.data.harnesses.common import Log, expecting
+from engine.data.source import Source, Staged
+from engine.text import label
+
+ERROR = 2  # as a `failureReason`; 1 is a failed assertion
+# The label of a prompt from a file ends with the prompt itself: `terse: terse.txt: Answer {{question}}`.
+_FROM_FILE = re.compile(r"([^:\n]{1,40}): [^:\s]+\.\w{1,6}: |(?:[^:\s]*/)?([^:/\s]{1,40}\.\w{1,6}): ")
+
+Json = dict[str, Any]
+
+
+def read(sources: Sequence[Source]) -> list[Staged | None]:
+    logs = []
+    for source in sources:
+        with expecting(source, "promptfoo's JSON output, of version 2 or 3"):
+            logs.append(_log(source))
+    rows = [row for log in logs for row in log.rows]
+    names = _prompt_names({row["prompt"] for row in rows})
+    for row in rows:
+        row["prompt"] = names[row["prompt"]]
+        row["candidate"] = f"{row['provider']} / {row['prompt']}" if len(names) > 1 else row["provider"]
+    return [log.staged(optional=["time"]) for log in logs]
+
+
+def _log(source: Source) -> Log:
+    log = Log(source)
+    summary: Json = {}
+    if source.file.suffix == ".jsonl":
+        results = {f"line {number}": result for number, result in json_lines.objects(source)}
+    else:
+        document = json_lines.parse(source, source.text())
+        summary = document if "version" in document else document["results"]
+        if summary["version"] not in (2, 3):
+            raise ValueError
+        results = {f"result {number}": result for number, result in enumerate(summary["results"], 1)}
+        log.planned = sum(summary.get("stats", {}).get(key, 0) for key in ("successes", "failures", "errors"))
+    if "table" in summary:
+        _attach_tests(results.values(), summary["table"])
+    _refuse_namesakes(source, results.values())
+
+    trials: Counter[tuple[str, str, str]] = Counter()
+    # Repeats finish in any order, but each has its own `testIdx`.
+    for place, result in sorted(results.items(), key=lambda item: item[1].get("testIdx", 0)):
+        row = _row(result)
+        key = row["provider"], row["prompt"], row["task"]
+        trials[key] += 1
+        log.add(place, row | {"trial": trials[key], "time": summary.get("timestamp")}, row["metadata"], row["vars"])
+    return log
+
+
+def _row(result: Json) -> Json:
+    test, response = result.get("testCase") or {}, result.get("response") or {}
+    variables = test.get("vars") or result.get("vars") or {}
+    usage = response.get("tokenUsage") or {}
+    cached, errored = bool(response.get("cached")), _errored(result)
+    # promptfoo writes 0 where it knows no price. A cached reply may still carry what it first cost and took.
+    cost = response.get("cost", result.get("cost") or None)
+    latency = (response.get("latencyMs") or None) if cached else result.get("latencyMs")
+    return {
+        "provider": _provider(result),
+        "prompt": _prompt(result["prompt"]),
+        "task": _task(test, variables),
+        "passed": None if errored else result["success"],
+        "score": None if errored else result.get("score"),
+        "scores": result.get("namedScores") or {},
+        "cost": (cost or None) if cached else cost,
+        "latency": None if latency is None else latency / 1000,
+        "tokens": usage.get("total") or usage.get("cached") or None,
+        "cached": cached,
+        "error": (result.get("error") or "error") if errored else None,
+        "description": test.get("description"),
+        "vars": variables,
+        "metadata": (test.get("metadata") or {}) | (result.get("metadata") or {}),
+    }
+
+
+def _errored(result: Json) -> bool:
+    """Whether the provider or a grader broke. `error` alone does not tell, since it also says why a test failed."""
+    grading = result.get("gradingResult")
+    if result["success"]:
+        return False
+    if result.get("failureReason") == ERROR or (not grading and not result.get("failureReason") and "error" in result):
+        return True
+    failed = [part for part in (grading or {}).get("componentResults") or [] if not part.get("pass")]
+    return bool(failed) and all((part.get("metadata") or {}).get("graderError") for part in failed)
+
+
+def _provider(result: Json) -> str:
+    return str(result["provider"].get("label") or result["provider"]["id"])
+
+
+def _prompt(prompt: Json) -> str:
+    return str(prompt.get("label") or prompt.get("display") or "")  # `raw` has the test's variables filled in
+
+
+def _task(test: Json, variables: Json) -> str:
+    """By content, since a test's position changes with repeats, filters and edits."""
+    own = {name: value for name, value in variables.items() if not name.startswith("__") and name != "sessionId"}
+    description = test.get("description") or ""
+    digest = _digest([own, test.get("assert") or [], description])
+    return f"{description} {digest}" if 0 < len(description) <= 45 else digest
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def _attach_tests(results: Iterable[Json], table: Json) -> None:
+    """Version 2 has the tests only in its table, in another order than the results."""
+
+    def key(provider: Any, prompt: Json, variables: Any, outcome: Json) -> str:
+        checks = (outcome.get("gradingResult") or {}).get("componentResults") or []
+        return _digest([provider, _prompt(prompt), variables or {}, [check.get("assertion") for check in checks]])
+
+    cells = defaultdict(list)
+    for line in table["body"]:
+        test = {"description": line.get("description")} | (line.get("test") or {})
+        for at, (head, output) in enumerate(zip(table["head"]["prompts"], line["outputs"], strict=False)):
+            if output:
+                found = {"testCase": test, "promptIdx": at}
+                cells[key(head.get("provider"), head, test.get("vars"), output)].append(found)
+    for result in results:
+        if waiting := cells.get(key(_provider(result), result["prompt"], result.get("vars"), result)):
+            result.update(waiting.pop() | result)
+
+
+def _refuse_namesakes(source: Source, results: Iterable[Json]) -> None:
+    columns: dict[tuple[str, str], int] = {}
+    for result in results:
+        at = result.get("promptIdx")
+        if at is not None and columns.setdefault((_provider(result), _prompt(result["prompt"])), at) != at:
+            raise source.error(
+                f"two providers or prompts go by one name, under {label(_provider(result))}, so their results would "
+                "be mixed. Give each its own `label` in promptfoo's configuration."
+            )
+
+
+def _prompt_names(labels: set[str]) -> dict[str, str]:
+    """A short name for each prompt. One without a label has its whole text for one, which a hash stands for."""
+
+    def short(text: str) -> str:
+        if found := _FROM_FILE.match(text):
+            return found[1] or found[2]
+        return text if 0 < len(text) <= 40 and not re.search("[{\n]", text) else "prompt"
+
+    uses = Counter(short(text).casefold() for text in labels)
+    uses["prompt"] += 1
+    return {
+        text: short(text) + (f" {_digest(text)[:6]}" if uses[short(text).casefold()] > 1 else "") for text in labels
+    }
