@@ -51,7 +51,14 @@ def _targets(outputs: list[str]) -> dict[Path, str]:
 def decide(
     policies: Policies = None,
     data: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Read this in place of data.files. Repeatable.")
+        list[str] | None, typer.Option(metavar="FILE", help="Read this in place of data.files. Repeatable.")
+    ] = None,
+    spark: Annotated[
+        str | None,
+        typer.Option(metavar="URL", callback=_name, help="Do the work on Spark. --data then takes URIs too."),
+    ] = None,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", callback=_name, help="With --spark, read this table of its catalogue.")
     ] = None,
     candidate: Annotated[str | None, typer.Option(metavar="NAME", callback=_name, help="Judge this candidate.")] = None,
     incumbent: Annotated[
@@ -86,10 +93,13 @@ def decide(
     """
     targets = _targets(output or [])
 
+    from engine.data.spark import Cluster
     from engine.workflows.batch import Request, decide_all
     from engine.workflows.outputs import write_outputs
 
-    request = Request(data or (), candidate, incumbent, max_age, what_if or (), store=not no_site)
+    request = Request(
+        data or (), candidate, incumbent, max_age, what_if or (), store=not no_site, cluster=Cluster(spark, table)
+    )
     with streams.progress() as progress:
         results = decide_all(policies or [], request, progress)
     for result in results:
@@ -97,7 +107,7 @@ def decide(
             streams.warn(result.message)
     streams.say(render(format_name, results, colour=streams.wants_colour()))
     codes = [exits.OF_VERDICT[result.verdict] for result in results]
-    for problem in write_outputs(targets, results, data or ()):
+    for problem in write_outputs(targets, results, [Path(name) for name in data or ()]):
         streams.warn(problem)
         codes.append(exits.COULD_NOT_DECIDE)
     raise typer.Exit(exits.worst(codes))

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from engine.data.spark import Cluster
 from engine.errors import EngineError
-from engine.policy.loading import PolicyError, find_policies, load_policy
+from engine.policy.loading import DEFAULT_FOLDER, PolicyError, find_policies, load_policy
 from engine.report.results import Decided, Fault, Result, Undecided
+from engine.text import printable
 from engine.workflows.mishaps import explain, was_interrupted
 
 
@@ -14,32 +16,45 @@ from engine.workflows.mishaps import explain, was_interrupted
 class Request:
     """What the command line asks of every policy."""
 
-    data: Sequence[Path] = ()
+    data: Sequence[str | Path] = ()
     candidate: str | None = None
     incumbent: str | None = None
     max_age: float | None = None
     what_if: Sequence[str] = ()
     store: bool = True
+    cluster: Cluster | None = None
+
+    @property
+    def stores(self) -> bool:
+        return self.store and not self.what_if
 
 
 def decide_all(paths: Sequence[Path], request: Request, progress: Callable[[str], None]) -> list[Result]:
     """A result for each policy that `paths` name, and for each path that names none."""
-    return [
-        found if isinstance(found, Undecided) else _attempt(found, request, progress) for found in each_policy(paths)
-    ]
+    results: list[Result] = []
+    first_named: dict[str, Path] = {}
+    for found in _each_policy(paths):
+        if isinstance(found, Undecided):
+            results.append(found)
+        elif (first := first_named.setdefault(found.stem.lower(), found)) != found and request.stores:
+            # Its record would pass for a newer version of the other's, and hide that one's verdict.
+            results.append(Undecided(found, printable(f"{found}: {first} has the same name. Rename one of them.")))
+        else:
+            results.append(_attempt(found, request, progress))
+    return results
 
 
-def each_policy(paths: Sequence[Path]) -> Iterator[Path | Undecided]:
+def _each_policy(paths: Sequence[Path]) -> Iterator[Path | Undecided]:
     seen = set()
     for given in [[path] for path in paths] or [[]]:
         try:
             policies = find_policies(given)
-        except EngineError as error:
-            yield Undecided(given[0] if given else Path("policies"), explain(error))
+        except (EngineError, OSError) as error:
+            yield Undecided(given[0] if given else DEFAULT_FOLDER, explain(error))
             continue
         for path in policies:
-            if path.resolve() not in seen:
-                seen.add(path.resolve())
+            if (place := path.parent.resolve() / path.name) not in seen:
+                seen.add(place)
                 yield path
 
 
@@ -68,10 +83,11 @@ def _decide(path: Path, request: Request, progress: Callable[[str], None]) -> De
         candidate=request.candidate,
         incumbent=request.incumbent,
         max_age=request.max_age,
+        cluster=request.cluster,
         progress=progress,
     )
     page = None
-    if request.store and not request.what_if:
+    if request.stores:
         from engine.workflows.publish import publish
 
         progress("writing the page")

@@ -7,9 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from engine.advice import advising
 from engine.data.opening import open_table
+from engine.data.spark import Cluster
 from engine.log.ids import decision_id
+from engine.measure.inputs import Inputs
 from engine.measure.reading import read_runs
+from engine.measure.study import Study
 from engine.policy.loading import PolicyFile, load_policy
 from engine.verdict import deciding
 from engine.verdict.checks import require_incumbent
@@ -26,15 +30,19 @@ def decide(
     incumbent: str | None = None,
     max_age: float | None = None,
     what_if: Sequence[str] = (),
+    spark: Any = None,
+    table: str | None = None,
 ) -> Decision:
     """Decide the policy in a YAML file, as `engine decide --no-site` does.
 
     `data` takes the place of the policy's files: a path, a list of paths, or a pandas, Polars, Arrow or Spark frame.
+    `spark`, a URL or a session, has Spark do the work, and `table` names a table of its catalogue to read.
     With `max_age`, data older than that many days is inconclusive. Each `what_if` is a `key.path=value` that
     changes the policy for this call. A bad policy or bad data raises `engine.EngineError`.
     """
     policy_file = load_policy(Path(policy), what_if)
-    return decide_policy(policy_file, data, candidate=candidate, incumbent=incumbent, max_age=max_age)
+    cluster = Cluster(spark, table)
+    return decide_policy(policy_file, data, candidate=candidate, incumbent=incumbent, max_age=max_age, cluster=cluster)
 
 
 def decide_policy(
@@ -45,6 +53,7 @@ def decide_policy(
     incumbent: str | None = None,
     max_age: float | None = None,
     stale: bool | None = None,
+    cluster: Cluster | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Decision:
     """`stale` gives the result of the age check, so that a stored decision can be replayed on any day."""
@@ -54,14 +63,26 @@ def decide_policy(
         require_incumbent(policy_file)
     report("reading the results")
     # NaN and infinity are how the estimators say "no figure" and "no bound".
-    with open_table(policy.data, policy_file.path.parent, data) as table, np.errstate(all="ignore"):
-        runs = read_runs(policy_file, table, deciding.prepare, has_incumbent=has_incumbent)
+    with open_table(policy.data, policy_file.path.parent, data, cluster) as table, np.errstate(all="ignore"):
+        runs = read_runs(policy_file, table, _prepare, has_incumbent=has_incumbent)
         question = pose(policy_file, runs.candidates, candidate, incumbent)
         if stale is None:
             stale = max_age is not None and is_too_old(runs, question, max_age)
         overrides = Overrides(
-            data=data is not None, candidate=candidate, incumbent=incumbent, stale=stale, what_if=list(policy_file.sets)
+            data=data is not None or (cluster is not None and cluster.table is not None),
+            candidate=candidate,
+            incumbent=incumbent,
+            stale=stale,
+            what_if=list(policy_file.sets),
         )
-        decision = deciding.decide(runs, question, overrides, report)
+        study = Study(runs, question.incumbent)
+        adviser = advising.Adviser(study, question)
+        decision = deciding.decide(study, question, overrides, report)
+        decision.advice = adviser.advice(decision, report)
     decision.id = decision_id(policy_file, decision.provenance)
     return decision
+
+
+def _prepare(inputs: Inputs) -> None:
+    deciding.prepare(inputs)
+    advising.prepare(inputs)

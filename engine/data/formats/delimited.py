@@ -1,6 +1,7 @@
 """CSV and TSV. The dialect is settled here from the first rows, and the database guesses nothing."""
 
 import csv
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -35,13 +36,14 @@ class Sheet:
     def semicolons(self) -> bool:
         return self.delimiter == ";"
 
-    def scan(self, paths: str) -> str:
+    def scan(self, paths: str, *, cautious: bool = False) -> str:
         types = ", ".join(f"'c{at}': 'VARCHAR'" for at in range(self.width))
+        # In parallel, the database fails if it starts inside a quoted cell whose lines look like rows.
         return (
             f"read_csv({paths}, columns = {{{types}}}, delim = {quoted(self.delimiter)}, skip = {self.above},"
             " header = true, auto_detect = false, quote = '\"', escape = '\"', comment = '', strict_mode = true,"
             f" hive_partitioning = false, compression = 'none', max_line_size = {limits.LINE_BYTES},"
-            f" buffer_size = {limits.LINE_BYTES})"
+            f" buffer_size = {limits.LINE_BYTES}, parallel = {not cautious})"
         )
 
     def columns(self, database: DuckDatabase, view: str) -> Sequence[Column]:
@@ -50,7 +52,17 @@ class Sheet:
 
 def read(source: Source) -> Staged:
     file = _DelimitedFile(source, find_sheet(source))
-    return Staged(source.path if source.is_utf8 else file.tidy(), file.sheet, file.place, file.tidy)
+    as_it_is = source.is_utf8 and not _ends_in_a_long_line(source.path)
+    return Staged(source.path if as_it_is else file.tidy(), file.sheet, file.place, file.tidy)
+
+
+def _ends_in_a_long_line(path: Path) -> bool:
+    """The database refuses any other line that is over the limit, but drops the last without a word."""
+    if path.stat().st_size < limits.LINE_BYTES:
+        return False
+    with path.open("rb") as stream:
+        stream.seek(-limits.LINE_BYTES, os.SEEK_END)
+        return not stream.readline(limits.LINE_BYTES // 2).endswith(b"\n")
 
 
 def _records(source: Source, delimiter: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:

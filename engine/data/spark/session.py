@@ -1,0 +1,104 @@
+"""Finds the caller's Spark session, or starts one for a URL and stops it afterwards."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from pyspark.sql import SparkSession
+
+from engine.data.spark.database import guarded
+from engine.errors import DataError
+
+_LOCAL = re.compile(r"local(\[(\*|[1-9][0-9]*)(, *[0-9]+)?\])?")
+_CLUSTER = re.compile(r"yarn|(spark|k8s|sc)://.+")
+_QUIET = {"spark.log.level": "OFF", "spark.ui.showConsoleProgress": "false"}
+_THIS_MACHINE = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+}
+# Translated SQL holds under any other setting.
+_NEEDED = {"spark.sql.groupByOrdinal": "true", "spark.sql.orderByOrdinal": "true", "spark.sql.groupByAliases": "true"}
+
+
+@contextmanager
+def session_for(spark: object) -> Iterator[SparkSession]:
+    """`spark` is a session, a URL, or None for the session that is running."""
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        with guarded("start", "Check the URL, that the cluster is up, and that Java 17 or later is installed."):
+            session = _connect(spark, stack) if isinstance(spark, str) else _given(spark)
+            _check(session)
+        yield session
+
+
+def _given(spark: object) -> SparkSession:
+    session = SparkSession.getActiveSession() if spark is None else spark
+    if session is None:
+        raise DataError("A table is read on Spark. Say where that runs, with --spark URL or, in Python, spark=.")
+    if type(session).__name__ != "SparkSession":
+        raise DataError(f"spark must be a URL or a SparkSession, not a {type(session).__name__}.")
+    return session  # type: ignore[return-value]  # Spark Connect's is of another class with the same methods
+
+
+def _check(session: SparkSession) -> None:
+    if int(session.version.partition(".")[0]) < 4:
+        raise DataError(f"This is Spark {session.version}, and the engine needs Spark 4.0 or later.")
+    for key, value in _NEEDED.items():
+        if str(session.conf.get(key, value)).lower() != value:
+            raise DataError(f"The Spark session has turned off {key}. Set it to {value}, its default.")
+
+
+def _connect(url: str, stack: ExitStack) -> SparkSession:
+    # No message repeats the URL, which may hold a token.
+    if not (_LOCAL.fullmatch(url) or _CLUSTER.fullmatch(url)):
+        raise DataError("A Spark URL is local[*], spark://HOST:PORT, yarn, k8s://URL or, for Spark Connect, sc://HOST.")
+    if url.startswith("sc://"):
+        from pyspark.sql.connect.session import SparkSession as ConnectSession
+
+        session: SparkSession = ConnectSession(url)  # type: ignore[assignment]
+    elif running := SparkSession.getActiveSession():
+        if running.conf.get("spark.master", None) != url:
+            raise DataError("This process already runs Spark at another URL. Pass that session as spark=, or stop it.")
+        return running
+    else:
+        session = _start(url, stack)
+    stack.callback(session.stop)
+    return session
+
+
+def _start(url: str, stack: ExitStack) -> SparkSession:
+    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+        raise DataError("Spark needs Java 17 or later. Install it, or point JAVA_HOME at it.")
+    settings = {} if os.environ.get("ENGINE_DEBUG") else dict(_QUIET)
+    if _LOCAL.fullmatch(url):
+        # Spark would make its warehouse in the current folder.
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="engine-"))
+        settings |= {**_THIS_MACHINE, "spark.sql.warehouse.dir": scratch}
+    with _output_discarded():
+        return SparkSession.builder.master(url).appName("engine").config(map=dict(settings)).getOrCreate()
+
+
+@contextmanager
+def _output_discarded() -> Iterator[None]:
+    """Java inherits these streams for life, and would print failed tasks to them, rows and all."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    saved = {stream: os.dup(stream) for stream in ((1,) if os.environ.get("ENGINE_DEBUG") else (1, 2))}
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    try:
+        for stream in saved:
+            os.dup2(nowhere, stream)
+        yield
+    finally:
+        for stream, original in saved.items():
+            os.dup2(original, stream)
+            os.close(original)
+        os.close(nowhere)
