@@ -18,6 +18,7 @@ class Scan:
         self._first = min(files)
         self._layout = files[self._first].layout
         self._view = f"input_{self._first}"
+        self._cautious = False
         self._aliases = ", ".join(f"c{at}" for at in range(self._layout.width))
 
     def part(self) -> Part:
@@ -35,7 +36,8 @@ class Scan:
         )
 
     def _from(self, *paths: Path) -> str:
-        return f"{self._layout.scan('[' + ', '.join(map(path_literal, paths)) + ']')} AS scanned({self._aliases})"
+        scan = self._layout.scan(f"[{', '.join(map(path_literal, paths))}]", cautious=self._cautious)
+        return f"{scan} AS scanned({self._aliases})"
 
     def _create_view(self) -> None:
         index = str(self._first) if len(self._paths) == 1 else f"{list(self._paths)}[CAST(file_index AS BIGINT) + 1]"
@@ -46,6 +48,7 @@ class Scan:
 
     def _repair(self) -> bool:
         broken = [index for index, path in self._paths.items() if not self._scans(path)]
+        self._cautious |= bool(broken)
         for index in broken:
             self._paths[index] = self._files[index].repair()
             if not self._scans(self._paths[index]):

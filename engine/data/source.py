@@ -31,8 +31,8 @@ _SIGNATURES = {
 class Layout(Protocol):
     """How the database scans a file. Files whose layouts are equal share one scan."""
 
-    def scan(self, paths: str) -> str:
-        """A table function over a list of paths."""
+    def scan(self, paths: str, *, cautious: bool = False) -> str:
+        """A table function over a list of paths. Once a scan has failed, it is `cautious` rather than quick."""
 
     def columns(self, database: DuckDatabase, view: str) -> Sequence[Column]:
         """The columns of `view`, which gives those of the scan as c0, c1 and so on."""

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from engine.data import limits
+from engine.data.table import Cell
 from engine.errors import DataError
 from tests.data.reading import lines, opened, read
 
@@ -155,6 +156,13 @@ def test_a_row_is_placed_as_a_spreadsheet_counts_it_in_whichever_file(tmp_path):
 
 def test_a_row_that_starts_with_a_hash_is_a_row(tmp_path):
     assert read(tmp_path, {"r.csv": "task,x\n#1,1\n#2,2\n"}, {"task": "text"})["task"] == ["#1", "#2"]
+
+
+def test_a_large_file_whose_cells_hold_tables_of_their_own(tmp_path):
+    text = "task,answer\n" + ('t,"x\n' + "1,2\n" * 500 + '"\n') * 10_000
+    with opened(tmp_path, {"r.csv": text}) as table:
+        query = table.select({"task": Cell("task", "text")})
+        assert table.database.rows(f"SELECT task, count(*) FROM ({query}) GROUP BY task") == [("t", 10_000)]
 
 
 def test_nothing_is_guessed_from_the_first_rows(tmp_path):

@@ -41,7 +41,7 @@ class Objects:
         """The database cannot fetch an empty key, or two that differ only by case. Those are refused if used."""
         return {key.lower(): key for key in self.keys if key and "\0" not in key}
 
-    def scan(self, paths: str) -> str:
+    def scan(self, paths: str, *, cautious: bool = False) -> str:
         types = ", ".join(f"{quoted(key)}: 'JSON'" for key in self._scanned.values())
         return f"read_json({paths}, columns = {{{types}}}, records = true, {_OPTIONS})"
 

@@ -24,7 +24,7 @@ class Schema:
     def width(self) -> int:
         return len(self.names)
 
-    def scan(self, paths: str) -> str:
+    def scan(self, paths: str, *, cautious: bool = False) -> str:
         return f"read_parquet({paths}, hive_partitioning = false, binary_as_string = true)"
 
     def columns(self, database: DuckDatabase, view: str) -> Sequence[Column]:
