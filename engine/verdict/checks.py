@@ -8,6 +8,7 @@ from engine.measure.study import Study
 from engine.policy.loading import PolicyFile
 from engine.verdict.data_checks import DataChecks
 from engine.verdict.decision import Check, Verdict
+from engine.verdict.each_value import EachValue
 from engine.verdict.judging import Judge
 from engine.verdict.question import Question
 from engine.verdict.replacement import LeastTasks, Stability
@@ -24,7 +25,9 @@ class Checks:
         self._incumbent = question.incumbent
         rules = [*gate_rules(policy), *replacement_rules(policy)]
         self._comparisons = {rule.name for rule in rules if rule.needs_incumbent}
-        self._checkers: dict[str, _Checker] = {rule.name: Judge(rule, study, question) for rule in rules}
+        self._checkers: dict[str, _Checker] = {
+            rule.name: (EachValue if rule.for_each else Judge)(rule, study, question) for rule in rules
+        }
         if policy.replacement and policy.replacement.stable_days:
             self._checkers["replacement.stability"] = Stability(policy.replacement, study, question)
         if policy.replacement and policy.replacement.min_tasks:

@@ -1,10 +1,11 @@
 """Puts a Decision together. Every part asks for its figures before any is read, so that they share their queries."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from engine.measure.inputs import Inputs
-from engine.measure.runs import Runs
 from engine.measure.study import Study, prepare_metric
+from engine.policy.catalogue import METRICS, own_filters
 from engine.policy.models import Policy
 from engine.verdict import scorecard
 from engine.verdict.checks import Checks, verdict_of
@@ -34,15 +35,18 @@ def prepare(inputs: Inputs) -> None:
     }
     for metric in (*(rule.metric for rule in rules), *shown.values()):
         prepare_metric(inputs, metric)
+    for rule in rules:
+        if rule.for_each:
+            prepare_metric(inputs, replace(METRICS["tasks"], where=own_filters(rule.metric)))
     for column in (*(rule.for_each for rule in rules if rule.for_each), *policy.slices, *policy.data.same_for_all):
         inputs.key(column)
     if policy.data.summary is None:
         prepare_details(inputs)
 
 
-def decide(runs: Runs, question: Question, overrides: Overrides, progress: Callable[[str], None]) -> Decision:
+def decide(study: Study, question: Question, overrides: Overrides, progress: Callable[[str], None]) -> Decision:
     """The Decision, but for its id."""
-    study, policy, names = Study(runs, question.incumbent), runs.inputs.policy, question.names
+    runs, policy, names = study.runs, study.policy, question.names
     objectives = scorecard.objective_metrics(policy, question.choose_by)
     slices = {column: Slices(column, objectives, study, question) for column in policy.slices}
     checks = Checks(study, question, is_stale=overrides.stale)
@@ -79,6 +83,7 @@ def decide(runs: Runs, question: Question, overrides: Overrides, progress: Calla
         return Candidate.model_validate(fields | (details.of(candidate) if details else {}))
 
     winner = conclusion.subject if conclusion.verdict == "go" or question.choose_by else ranking.order[0]
+    ruled_out = {candidate for candidate, found in judged.items() if verdict_of(found) == "no-go"}
     decision = Decision(
         policy=runs.inputs.policy_file.id,
         id="",
@@ -101,10 +106,10 @@ def decide(runs: Runs, question: Question, overrides: Overrides, progress: Calla
             groups=scorecard.groups(shown.metrics, runs.inputs, trials),
             ties=shown.ties(conclusion.subject, ranking, reading),
         ),
-        slices={column: one.result(ranking, winner) for column, one in slices.items()},
+        slices={column: one.result(ranking, winner, ruled_out) for column, one in slices.items()},
         provenance=provenance(runs, checks.data.value_sets, overrides),
     )
-    decision.findings = findings(decision)
+    decision.findings = findings(decision, None if conclusion.runner_up is None else names[conclusion.runner_up])
     return decision
 
 

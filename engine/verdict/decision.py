@@ -2,25 +2,16 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from engine.verdict.advice_models import Advice
+from engine.verdict.parts import Check as Check
+from engine.verdict.parts import Estimate as Estimate
+from engine.verdict.parts import Outcome as Outcome
+from engine.verdict.parts import Part as Part
+from engine.verdict.parts import Status as Status
+from engine.verdict.parts import Verdict as Verdict
 
-Verdict = Literal["go", "no-go", "inconclusive"]
-Status = Literal["pass", "fail", "inconclusive"]
 Direction = Literal["max", "min"]
 Fact = str | int | float | bool | None
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
-
-
-class Estimate(Part):
-    """A figure and its interval. A missing bound is open or unknown; a missing value has a `reason`."""
-
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    reason: str | None = None
 
 
 class MetricInfo(Part):
@@ -29,37 +20,6 @@ class MetricInfo(Part):
     direction: Direction
     unit: str
     meaning: str
-
-
-class Outcome(Estimate):
-    """How one figure stands against a threshold."""
-
-    status: Status
-    could_be_noise: bool = False  # it fails, but its interval reaches the threshold
-    next_step: str | None = None  # what would settle an inconclusive
-    tasks: int | None = None
-    tasks_needed: int | None = None  # in all, to pass 80% of the time if the value is the true one
-    extra_cost: float | None = None  # of the runs that `tasks_needed` adds
-    more_trials_help: bool | None = None
-    provable: float | None = None  # the strictest threshold that today's data would pass
-
-
-class Check(Outcome):
-    """A gate, a replacement rule or a check of the data. With `slices`, the figures are those of the worst one."""
-
-    rule: str  # in words: "success_rate at least 90% for each language"
-    source: tuple[str, ...] = ()  # the key in the policy that asks for it: ("gates", "quality")
-    severity: Literal["block", "warn"] = "block"
-    why: str | None = None
-    metric: str | None = None
-    unit: str | None = None  # of value, low, high and threshold
-    bound: Literal["at_least", "at_most"] | None = None
-    threshold: float | None = None
-    basis: Literal["proof", "observed", "alarm"] | None = None
-    where: str | None = None
-    vs_incumbent: Literal["difference", "relative"] | None = None
-    for_each: str | None = None
-    slices: dict[str, Outcome] = {}
 
 
 class Changes(Part):
@@ -172,7 +132,7 @@ class SliceStanding(Standing):
 
 class Slice(Part):
     candidates: dict[str, SliceStanding]
-    best: str | None = None  # by the leading objective
+    best: str | None = None  # by the leading objective, and a no-go only if all are
     note: str | None = None  # set when the overall winner clearly loses here
 
 
@@ -261,6 +221,7 @@ class Decision(Part):
     frontier: Frontier = Frontier()
     scorecard: Scorecard = Scorecard()
     slices: dict[str, dict[str, Slice]] = {}  # column -> value
+    advice: Advice = Advice()
     provenance: Provenance
 
     def to_json(self) -> str:

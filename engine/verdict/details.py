@@ -10,7 +10,7 @@ from engine.measure.study import Study, prepare_metric
 from engine.measure.task_lists import Listed, TaskLists
 from engine.measure.values import Unavailable
 from engine.policy import forms
-from engine.policy.catalogue import built_in
+from engine.policy.catalogue import built_in, own_filters
 from engine.policy.forms import Metric
 from engine.policy.models import Policy
 from engine.text import label
@@ -138,7 +138,7 @@ def _gate_filters(inputs: Inputs) -> dict[str, RunInput]:
     filters = {}
     for name, gate in inputs.policy.gates.items():
         metric = inputs.policy.metric(gate.metric or "")
-        conditions = (*(metric.where if metric and "truth" not in metric.needs else ()), *filter(None, [gate.where]))
+        conditions = (*(own_filters(metric) if metric else ()), *filter(None, [gate.where]))
         try:
             if gate.severity == "block" and (found := inputs.filter(conditions)):
                 filters[name] = found

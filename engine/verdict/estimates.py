@@ -65,7 +65,10 @@ def gap(figure: Figure, spot: Spot, max_blank: float = 0.0) -> Gap | None:
         if short[spot]:
             lack = f"{counted(short[spot], 'task')} {'has' if short[spot] == 1 else 'have'} fewer than {trials} trials"
             return Gap(lack, f"Run every task at least {trials} times.")
-    return _undefined_gap(figure) if math.isnan(figure.interval.value[spot]) else None
+    value = figure.interval.value[spot]
+    if math.isfinite(value) or (value == math.inf and figure.metric.is_cps):
+        return None
+    return _undefined_gap(figure)
 
 
 def _blank_gap(figure: Figure, spot: Spot, words: str, side: Counts) -> Gap:
@@ -103,8 +106,10 @@ def _undefined_gap(figure: Figure) -> Gap:
     form = figure.metric.form
     if isinstance(form, forms.TaskChange):
         return Gap("none of its tasks is one that the incumbent has", "Run both on the same tasks.")
-    if figure.versus and isinstance(form, forms.CostPerSuccess):
+    if isinstance(form, forms.Change) and form.metric.is_cps:
+        return Gap("one of its sides has no success or no cost", "Add runs to both sides, or gate `cost_mean`.")
+    if figure.versus and figure.metric.is_cps:
         return Gap("the incumbent has no success or no cost to compare with", "Gate `cps` without `vs_incumbent`.")
     if figure.versus == "relative" or (isinstance(form, forms.Change) and form.relative):
         return Gap("the figure that it is relative to is 0", "Check the difference instead.")
-    return Gap("it divides by zero", "Add runs that count towards what it divides by.")
+    return Gap("it divides by zero, or is too large to hold", "Check the values that it is computed from.")

@@ -1,18 +1,22 @@
 """One line for each question that a reader asks about the decision's subject."""
 
+import math
+
 from engine.text import counted, listing, printable
 from engine.verdict.checks import blocking
 from engine.verdict.decision import Candidate, Decision, Estimate, Findings
 from engine.verdict.figures import difference_unit, figure
+from engine.verdict.more_data import FEWEST_TASKS
 
-FEWEST_TASKS = 30  # what the promise about false passes is made for
+MOST_MOVES = 3
 
 
-def findings(decision: Decision) -> Findings:
+def findings(decision: Decision, runner_up: str | None) -> Findings:
+    """Better and worse are against the incumbent, or else the runner-up."""
     subject = decision.candidates[decision.subject]
     return Findings(
-        better=_moved(decision, subject, is_better=True),
-        worse=_moved(decision, subject, is_better=False),
+        better=_moved(decision, subject, runner_up, is_better=True),
+        worse=_moved(decision, subject, runner_up, is_better=False),
         severity=_severity(decision, subject),
         trust=_trust(decision, subject),
         stability=_stability(subject),
@@ -25,20 +29,45 @@ def is_clear(difference: Estimate) -> bool:
     return (difference.low or 0) > 0 or (difference.high or 0) < 0
 
 
-def _moved(decision: Decision, subject: Candidate, *, is_better: bool) -> str | None:
-    if not subject.vs_incumbent:
+def _moved(decision: Decision, subject: Candidate, runner_up: str | None, *, is_better: bool) -> str | None:
+    rival = decision.incumbent if subject.vs_incumbent else runner_up
+    if rival is None:
         return None
-    moves = [
-        f"{printable(name)} {'+' * (moved.value > 0)}{figure(moved.value, unit, decision.currency).lstrip('+')}"
-        for name, moved in subject.vs_incumbent.items()
-        if moved.value and is_clear(moved) and name != "failure_rate"
-        if ((moved.value > 0) == (decision.metrics[name].direction == "max")) == is_better
-        for unit in [difference_unit(decision.metrics[name].unit)]
-    ]
-    line = f"{listing(moves, 4)}." if moves else f"No figure is clearly {'better' if is_better else 'worse'}."
+    other, moves = decision.candidates[rival], []
+    # Partial runs are a gain on failures and a loss on successes. Without any, failures only mirror successes.
+    skipped = {"partial_rate"} if "partial_rate" in decision.metrics else {"failure_rate"}
+    for name, info in decision.metrics.items():
+        mine, theirs = subject.metrics[name], other.metrics[name]
+        moved = subject.vs_incumbent.get(name, Estimate()) if subject.vs_incumbent else _apart(mine, theirs)
+        if name in skipped or not (moved.value and is_clear(moved)):
+            continue
+        if ((moved.value > 0) == (info.direction == "max")) == is_better:
+            moves.append(f"{printable(name)} {_movement(moved.value, mine, theirs, info.unit, decision.currency)}")
+    against = "" if subject.vs_incumbent else f"Against {other.label}, the runner-up: "
+    line = f"{against}{'; '.join(moves[:MOST_MOVES])}."
+    if not moves:
+        line = f"No figure is clearly {'better' if is_better else 'worse'} than for {other.label}."
+    elif len(moves) > MOST_MOVES:
+        line += f" The scorecard has {len(moves) - MOST_MOVES} more."
     if subject.changes and (tasks := subject.changes.fixed if is_better else subject.changes.regressed):
         line += f" {counted(tasks, 'task')} {'got fixed' if is_better else 'regressed'}."
     return line
+
+
+def _apart(mine: Estimate, theirs: Estimate) -> Estimate:
+    """Their difference, between the widest bounds that the two intervals allow."""
+    pairs = {"value": (mine.value, theirs.value), "low": (mine.low, theirs.high), "high": (mine.high, theirs.low)}
+    return Estimate.model_validate(
+        {key: one - other for key, (one, other) in pairs.items() if one is not None and other is not None}
+    )
+
+
+def _movement(change: float, mine: Estimate, theirs: Estimate, unit: str, currency: str | None) -> str:
+    verb = "rises" if change > 0 else "falls"
+    # A comparison on shared tasks, or with unjudged runs as successes, is not the gap between the two own figures.
+    if mine.value is None or theirs.value is None or not math.isclose(mine.value - theirs.value, change, rel_tol=1e-3):
+        return f"{verb} by {figure(abs(change), difference_unit(unit), currency).lstrip('+')}"
+    return f"{verb} from {figure(theirs.value, unit, currency)} to {figure(mine.value, unit, currency)}"
 
 
 def _severity(decision: Decision, subject: Candidate) -> str | None:

@@ -16,6 +16,9 @@ from engine.verdict.estimates import Spot, tidy
 from engine.verdict.figures import digits_to_tell, figure
 from engine.verdict.rules import Rule
 
+FEWEST_TASKS = 30  # what the promise about false passes is made for
+A_HANDFUL = 10
+
 
 class MoreData:
     def __init__(self, rule: Rule, measured: Figure, study: Study, alpha: float) -> None:
@@ -31,22 +34,16 @@ class MoreData:
         if math.isnan(self._growth[spot]):
             return {"provable": provable, "next_step": self._beyond_any_sample(spot, provable)}
         tasks = self._figure.tasks[spot]
-        needed = _rounded_up(max(tasks * self._growth[spot], tasks + 1))
+        # A handful of tasks says too little about their spread to promise that a few more will do.
+        needed = _rounded_up(max(tasks * self._growth[spot], tasks + 1, FEWEST_TASKS if tasks < A_HANDFUL else 0))
         cost = self._cost_of(spot[0], needed - tasks)
         are_repeated = self._study.shape.fewest_trials()[spot[0]] > 1 and not math.isnan(self._noisy.trial_error[spot])
         trials_help = bool(self._trials_would_do[spot]) if are_repeated else None
-        noun = (
-            "audited tasks"
-            if "truth" in rule.metric.needs
-            else "such tasks"
-            if rule.metric.where or rule.for_each
-            else "tasks"
-        )
-        step = f"About {needed:,} {noun} in all ({tasks:,.0f} now) would settle it"
+        which = "audited " if "truth" in rule.metric.needs else "such " if rule.metric.where or rule.for_each else ""
+        step = f"About {needed:,} {which}tasks in all ({tasks:,.0f} now) would settle it"
         step += f", for about {figure(cost, 'money', self._study.policy.cost.currency)} more." if cost else "."
-        step += {True: " More trials of these tasks could too.", False: " More trials alone would not.", None: ""}[
-            trials_help
-        ]
+        if trials_help is not None:
+            step += " More trials of these tasks could too." if trials_help else " More trials alone would not."
         return {
             "tasks_needed": needed,
             "extra_cost": cost,
@@ -95,11 +92,14 @@ class MoreData:
 
     def _beyond_any_sample(self, spot: Spot, provable: float | None) -> str:
         rule, currency = self._rule, self._study.policy.cost.currency
-        if provable is not None:
+        if provable is not None and rule.basis == "proof":
             where = "on" if same(self._figure.interval.value[spot], rule.threshold) else "next to"
             extra = digits_to_tell(Estimate(value=provable), rule.threshold, rule.unit)
             limit = f"{rule.bound.replace('_', ' ')} {figure(provable, rule.unit, currency, extra_digits=extra)}"
-            return f"The value sits {where} the threshold, so no sample will settle it. Today's data proves {limit}."
+            return (
+                f"The value sits {where} the threshold, so no sample will settle it. Today's data proves {limit}: "
+                "allow that margin, or set `basis: observed` if these tasks are themselves the test."
+            )
         if self._study.policy.data.summary is not None:
             fix = "State `tasks` in `data.summary`" if rule.metric.unit == "rate" else "Decide on the runs themselves"
             return f"The summary gives no interval for it. {fix}, or set `basis: observed` to take it as it stands."

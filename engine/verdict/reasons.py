@@ -16,6 +16,7 @@ BEST_FIRST: tuple[Verdict, ...] = ("go", "inconclusive", "no-go")
 class Conclusion:
     verdict: Verdict
     subject: int
+    runner_up: int | None
     reason: str
     next_step: str | None
 
@@ -57,7 +58,9 @@ def conclude(question: Question, checks: Mapping[int, Mapping[str, Check]], rank
         reason = _why_chosen(question, best, ranking)
     elif len(verdicts) > 1:
         reason = f"None of the {len(verdicts):,} candidates passes{' yet' * (verdict == 'inconclusive')}; {reason}"
-    return Conclusion(verdict, subject, reason, found[1].next_step if found else None)
+    rivals = [candidate for candidate in ranking.order if candidate in verdicts and candidate != subject]
+    runner_up = min(rivals, key=lambda candidate: BEST_FIRST.index(verdicts[candidate]), default=None)
+    return Conclusion(verdict, subject, runner_up, reason, found[1].next_step if found else None)
 
 
 def _why_chosen(question: Question, passing: list[int], ranking: Ranking) -> str:
@@ -75,4 +78,4 @@ def _why_chosen(question: Question, passing: list[int], ranking: Ranking) -> str
 def _continued(sentence: str) -> str:
     """The sentence as it reads after a colon. Names keep their case."""
     first = sentence.partition(" ")[0]
-    return sentence[0].lower() + sentence[1:] if first in ("For", "On", "Over", "The", "Only") else sentence
+    return sentence[0].lower() + sentence[1:] if first in ("For", "Where", "On", "Over", "The", "Only") else sentence

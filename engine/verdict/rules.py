@@ -47,10 +47,14 @@ class Rule:
         return self.versus is not None or isinstance(self.metric.form, forms.TaskChange)
 
     @property
+    def measure(self) -> str:
+        """What is measured on each side, in words."""
+        what = f"the number of runs with {' '.join(self.never.split())}" if self.never else self.metric.name
+        return printable(what + self._where)
+
+    @property
     def subject(self) -> str:
-        """What is measured, in words."""
-        what = f"the number of runs with {self.never}" if self.never else self.metric.name
-        return printable(what + self._where + (" against the incumbent" if self.versus else ""))
+        return self.measure + (" against the incumbent" if self.versus else "")
 
     def words(self, currency: str | None) -> str:
         limit = f"{self.bound.replace('_', ' ')} {figure(self.threshold, self.unit, currency, extra_digits=6)}"

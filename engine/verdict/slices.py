@@ -1,6 +1,6 @@
 """The figures and the frontier within each value of a column."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -34,16 +34,12 @@ class Slices:
         self._objectives = {name: asked[name] for name in objectives}
         self._tasks = study.ask(METRICS["tasks"], None, by=column, for_ranking=True)
 
-    def result(self, overall: Ranking, winner: int) -> dict[str, Slice]:
+    def result(self, overall: Ranking, winner: int, ruled_out: Collection[int]) -> dict[str, Slice]:
         names, slices = self._question.names, {}
-        is_summary = self._study.policy.data.summary is not None
-        present = (
-            self._figures["success_rate"].counts[""].known if is_summary and "success_rate" in self._figures else None
-        )
         for index, value in enumerate(self._tasks.values):
             ranking, tasks = (
                 Ranking(self._objectives, names, index),
-                np.nan_to_num(self._tasks.interval.value[:, index]),
+                self._tasks.interval.value[:, index],
             )
             standings = {
                 names[candidate]: SliceStanding.model_validate(
@@ -53,10 +49,11 @@ class Slices:
                         **(ranking.standing(candidate) if self._study.policy.objectives else {}),
                     }
                 )
-                for candidate in np.flatnonzero(tasks if present is None else present[:, index]).tolist()
+                for candidate in np.flatnonzero(tasks).tolist()
             }
             if standings:
-                best = names[ranking.order[0]] if ranking.placed else None
+                contenders = ranking.order[: len(ranking.placed)]
+                best = names[min(contenders, key=lambda candidate: candidate in ruled_out)] if contenders else None
                 note = self._upset(value_label(value), index, ranking, overall, winner)
                 slices[value_label(value)] = Slice(candidates=standings, best=best, note=note)
         return slices
