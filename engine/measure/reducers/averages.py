@@ -158,7 +158,7 @@ class _Terms:
         is_rate: bool = False,
         per_success: bool = False,
     ) -> Reduced:
-        lowest, highest = metric.range
+        lowest, highest = (0.0, 1.0) if is_rate else metric.range
         limits = None if lowest is None or highest is None or per_success else (lowest, highest)
         weight = self.of(bottom if limits else None)
         shape = _Shape(ends, limits, lowest is not None and lowest >= 0, is_rate, self._trial_sums(top, bottom))

@@ -39,7 +39,18 @@ def corrected(metric: Metric, _: forms.Corrected, inputs: Inputs) -> Reducer:
     judged = rate(metric, forms.Rate("succeeded()"), inputs)
     audited = replace(metric, where=(*metric.where, "role('truth') is not null"), range=(-1.0, 1.0), checks_range=False)
     error = mean(audited, forms.Mean("succeeded() - role('truth')"), inputs)
-    return change(judged, error, is_relative=False, words=("", "that is audited"))
+    unbounded = change(judged, error, is_relative=False, words=("", "that is audited"))
+
+    def reduce(scope: Scope, detail: Detail) -> Reduced:
+        reduced = unbounded(scope, detail)
+
+        def estimate(factor: Array | float) -> Interval:
+            found = reduced.estimate(factor)
+            return replace(found, value=np.clip(found.value, 0, 1))
+
+        return replace(reduced, estimate=estimate)
+
+    return reduce
 
 
 def with_incumbent(scope: Scope, own: Reduced) -> Reduced:
