@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from engine.errors import EngineError
@@ -32,22 +32,26 @@ def write_outputs(targets: Mapping[Path, str], results: Sequence[Result], data: 
 def _is_input(target: Path, results: Sequence[Result], data: Sequence[Path]) -> bool:
     if not target.is_file():
         return False
-    named = [*data, *(path for result in results for path in _named_by(result.path))]
+    named = [*_matches(map(str, data), Path()), *(path for result in results for path in _named_by(result.path))]
     return target.suffix.lower() in _NEVER_OUTPUT or any(path.exists() and path.samefile(target) for path in named)
 
 
 def _named_by(policy: Path) -> list[Path]:
     try:
-        patterns = load_policy(policy).policy.data.files
+        return [policy, *_matches(load_policy(policy).policy.data.files, policy.parent)]
     except EngineError:
         return [policy]
-    matches = [name for pattern in patterns for name in glob.glob(pattern, root_dir=policy.parent, recursive=True)]  # noqa: PTH207
-    return [policy, *(policy.parent / name for name in (*patterns, *matches))]
+
+
+def _matches(patterns: Iterable[str], folder: Path) -> Iterator[Path]:
+    for pattern in patterns:
+        found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 - Path.glob takes no absolute pattern
+        yield from (folder / name for name in (pattern, *found))
 
 
 def _write(target: Path, text: str) -> None:
     # A device, a pipe or the file behind /dev/stdout must be written to, not swapped for a new file.
-    if target.absolute().is_relative_to("/dev") or (target.exists() and not target.is_file()):
+    if target.as_posix().startswith(("/dev/std", "/dev/fd/")) or (target.exists() and not target.is_file()):
         with target.open("a", encoding="utf-8", errors="replace") as stream:
             stream.write(text)
     else:

@@ -40,6 +40,15 @@ def test_a_path_that_names_no_policy_does_not_stop_the_others():
     assert "nothing" in ran.err and "missing.yaml" in ran.err
 
 
+def test_two_policies_of_one_name_do_not_share_a_history():
+    policy = policy_giving("no-go", "p")
+    write("other/p.yaml", policy.read_text().replace("p.csv", "../policies/p.csv").replace("80%", "10%"))
+    ran = engine("decide", "policies", "other")
+    assert ran.code == 2 and "same name" in ran.err
+    assert len(list(Path("site").rglob("decision.json"))) == 1
+    assert engine("decide", "policies", "other", "--no-site").code == 1
+
+
 def test_no_policies_is_no_go_ahead():
     ran = engine("decide")
     assert ran.code == 2 and "engine init" in ran.err

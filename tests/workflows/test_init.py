@@ -8,7 +8,7 @@ import engine as api
 from engine.policy.document import read_document
 from engine.policy.loading import load_policy
 from engine.workflows.init.draft import as_yaml
-from tests.cli.running import engine, names_in, shell, table, write
+from tests.cli.running import ROOT, engine, names_in, shell, table, write
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 TASKS = range(100)
@@ -162,6 +162,12 @@ def test_a_leaderboard():
     started = start("model,mode,accuracy,n,total_cost", [("A", "x", 92.5, 400, 8), ("B", "x", 60, 400, 4)])
     assert (started.value("A", "success_rate"), started.value("A", "cost_mean")) == pytest.approx((0.925, 0.02))
     assert started.decision.recommended == "A" and "percentage" in started.said
+
+
+def test_a_harness_log_is_recognised():
+    log = ROOT / "tests/data/harness_logs/promptfoo/v3.json"
+    assert "one kind of file" in engine("init", log, write("r.csv", "task,passed\n1,true\n")).err
+    assert Started(log).policy.data.format == "promptfoo"
 
 
 def test_reading_options_can_be_given():

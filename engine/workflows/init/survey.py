@@ -12,6 +12,7 @@ from engine.policy.expressions import ExpressionError, Node, parse
 
 MOST_COLUMNS = 300
 _DEEPEST_PATH = 3
+_GLANCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,12 @@ class Survey:
     @cached_property
     def conditions(self) -> list[Column]:
         """The columns that hold only true and false, in any spelling."""
-        sums = ", ".join(f"count(c{at}) > 0 AND count(c{at}_bad) = 0" for at in range(len(self.columns)))
-        [found] = self._ask(sums or "true", self.columns, "condition")
-        return [column for column, is_condition in zip(self.columns, found, strict=False) if is_condition]
+        # Refusing a cell is slow, so the first rows rule most columns out.
+        cells = {f"c{at}": Cell(column.name, "condition") for at, column in enumerate(self.columns)}
+        flaws = ", ".join(f"count({alias}_bad)" for alias in cells) or "0"
+        [bad] = self._table.database.rows(f"SELECT {flaws} FROM ({self._table.select(cells)} LIMIT {_GLANCE})")
+        possible = [column for column, count in zip(self.columns, bad, strict=False) if not count]
+        return [column for column in possible if self.read(column, "condition").is_clean]
 
     def read(self, column: Column, kind: CellKind) -> Reading:
         ends = ", coalesce(min(c0), 0), coalesce(max(c0), 0)" if kind == "number" else ""
