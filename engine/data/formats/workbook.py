@@ -1,5 +1,6 @@
 """Excel workbooks. Dates come as dates, and a formula as the value that was last saved for it."""
 
+import errno
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -27,9 +28,9 @@ def read(source: Source) -> Staged:
             source.check_expansion(sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
             with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as book:
                 return _stage(source, _chosen(source, book.worksheets))
-    except (DataError, OSError):
-        raise
-    except Exception:  # openpyxl raises whatever its parsers do
+    except Exception as error:  # openpyxl raises whatever its parsers do
+        if isinstance(error, DataError) or getattr(error, "errno", None) == errno.ENOSPC:
+            raise
         raise source.error("the file is cut off, damaged or not a workbook. Save it again as .xlsx.") from None
 
 

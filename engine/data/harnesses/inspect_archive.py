@@ -35,7 +35,7 @@ def opened(source: Source) -> Iterator[tuple[dict[str, Any], Iterator[dict[str, 
             # Until an evaluation ends, it has only the record of its start.
             header = load("header.json" if "header.json" in members else "_journal/start.json")
             yield header, (load(name) for name in members if name.startswith("samples/") and name.endswith(".json"))
-    except (zipfile.BadZipFile, zlib.error, zstandard.ZstdError, EOFError, RuntimeError):
+    except (zipfile.BadZipFile, zlib.error, zstandard.ZstdError, EOFError, OSError, RuntimeError):
         raise source.error(
             "the log is cut off, damaged or still being written. Copy it again once it is done."
         ) from None
