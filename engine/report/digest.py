@@ -49,7 +49,8 @@ def shown_checks(decision: Decision) -> list[Concern]:
     candidate = subject(decision)
     stated = {name: check for name, check in candidate.checks.items() if not name.startswith("data.")}
     passed = [Concern(name, check) for name, check in stated.items() if check.status == "pass"]
-    return concerns(candidate) + (passed if decision.verdict == "go" else [])
+    deciding_first = sorted(concerns(candidate), key=lambda concern: f" {concern.name}:" not in decision.reason)
+    return deciding_first + (passed if decision.verdict == "go" else [])
 
 
 def subject(decision: Decision) -> Candidate:
@@ -99,7 +100,7 @@ def what_if_note(sets: Sequence[str]) -> str | None:
 
 def advice(decision: Decision) -> str | None:
     """The one most useful line on what would change the answer."""
-    return None
+    return decision.advice.headline
 
 
 def table_metrics(decision: Decision, most: int) -> list[str]:
