@@ -80,7 +80,9 @@ def _replaced(sql: str, pattern: str, by: str) -> str:
 
 def _is_tidy(sql: str) -> str:
     """Trimming is slow, and needless between two visible ASCII characters."""
-    return f"{sql} BETWEEN '!' AND '~' AND right({sql}, 1) BETWEEN '!' AND '~' AND NOT {_among(sql, spellings.NAN)}"
+    # Unlike right() and IN, these run once for each entry of a Parquet dictionary, not for each row.
+    is_no_nan = " AND ".join(f"{sql} <> {quoted(word)}" for word in spellings.NAN)
+    return f"{sql} BETWEEN '!' AND '~' AND substring({sql}, -1, 1) BETWEEN '!' AND '~' AND {is_no_nan}"
 
 
 def _tidied(sql: str) -> str:

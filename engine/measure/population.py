@@ -80,13 +80,14 @@ class Population:
         return groups % width + (self.incumbent or 0) * width
 
     def partner_join(self, breakdown: Breakdown) -> str:
-        """The same as a join between `own.grp` and `other.grp`."""
+        """The same as a join between `own.grp` and `other.grp`. The incumbent is not joined to itself."""
         width = len(breakdown.values)
         if self.mirrored:
             return f"other.grp = own.grp + {len(self.runs.candidates) * width}"
         first = (self.incumbent or 0) * width
-        within = f"other.grp between {first} and {first + width - 1}"
-        return within if width == 1 else f"{within} and other.grp = own.grp % {width} + {first}"
+        groups = f"between {first} and {first + width - 1}"
+        apart = f"other.grp {groups} and own.grp not {groups}"
+        return apart if width == 1 else f"{apart} and other.grp = own.grp % {width} + {first}"
 
 
 def everyone(runs: Runs, incumbent: int | None) -> Population:

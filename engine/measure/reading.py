@@ -31,9 +31,7 @@ def _read(inputs: Inputs) -> Runs:
     columns += [f"{inputs.kept} as kept", f"cast(case{first_flaw} end as smallint) as flaw", "input_index"]
     query = inputs.layers.query(", ".join(columns))
     layers = inputs.layers
-    if getattr(inputs.table, "rereads_quickly", True) and not (
-        layers.careful or layers.has_windows or layers.needs_row_numbers
-    ):
+    if inputs.table.rereads_quickly and not (layers.careful or layers.has_windows or layers.needs_row_numbers):
         return Runs(inputs, f"({query})")
     inputs.table.database.keep("all_rows", query)
     return Runs(inputs, "all_rows")

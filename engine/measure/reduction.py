@@ -89,6 +89,7 @@ class Scope:
         self.task_columns: set[str] = set()
         self.shared: dict[Any, Any] = {}  # work that several figures have in common
         self._terms: dict[str, str] = {}
+        self._binary: set[str] = set()
         self._lookups: dict[str, Array] = {}
         self._asked: dict[tuple[Level, bool], dict[str, Array | None]] = {}
 
@@ -116,8 +117,11 @@ class Scope:
         self._lookups[name] = values
         return name
 
-    def term(self, sql: str) -> str:
-        return self._terms.setdefault(sql, f"t{len(self._terms)}")
+    def term(self, sql: str, *, is_binary: bool = False) -> str:
+        """A term that is only ever 0 or 1 is its own square, which saves sums."""
+        name = self._terms.setdefault(sql, f"t{len(self._terms)}")
+        self._binary |= {name} if is_binary else set()
+        return name
 
     def total(self, *terms: str, per: Level = "unit") -> Later:
         """The sum of the product of some terms."""
@@ -182,5 +186,8 @@ class Scope:
         return answers
 
     def _product(self, terms: Iterable[str], prefix: str, per: Level) -> str:
-        one = None if per == "unit" and self.reduction.is_clustered else self._terms.get("1")
-        return " * ".join(prefix + term for term in sorted(terms) if term != one) or ONE
+        factors = list(terms)
+        if per == "task" or not self.reduction.is_clustered:
+            factors = [term for term in factors if term != self._terms.get("1")]
+            factors = [*(term for term in factors if term not in self._binary), *self._binary.intersection(factors)]
+        return " * ".join(prefix + term for term in sorted(factors)) or ONE

@@ -45,9 +45,7 @@ def _resampled_sums(scope: Scope, terms: list[str], generator: np.random.Generat
     draws = generator.integers(size, size=(RESAMPLES, size)) + np.arange(RESAMPLES)[:, None] * size
     excess = np.bincount(draws.ravel(), minlength=RESAMPLES * size).reshape(RESAMPLES, size) - 1.0
     scale = np.sqrt(units() / np.maximum(np.bincount(groups, minlength=scope.size), 1))
-    sums = {}
-    for term in terms:
-        values = np.zeros((size, scope.size))
-        values[places, groups] = found[term]
-        sums[term] = totals[term]() + excess @ values * scale
-    return sums
+    values = np.zeros((size, len(terms), scope.size))
+    values[places, :, groups] = np.column_stack([found[term] for term in terms])
+    moves = (excess @ values.reshape(size, -1)).reshape(RESAMPLES, len(terms), scope.size) * scale
+    return {term: totals[term]() + moves[:, index] for index, term in enumerate(terms)}

@@ -122,7 +122,9 @@ class _Terms:
         if value is None:
             return self.scope.term(runs if self._weighs_rows else self.selection.is_present(self.scope))
         total = self.selection.sum(self.scope, value)
-        return self.scope.term(total if self._weighs_rows or runs == "1" else f"{total} / greatest({runs}, 1)")
+        if runs == "1":
+            return self.scope.term(total, is_binary=value.kind == "condition")
+        return self.scope.term(total if self._weighs_rows else f"{total} / greatest({runs}, 1)")
 
     def priced_ends(self, prices: tuple[RunInput, ...], *, fails: bool) -> Ends:
         cheap, dear, weight = (self.scope.total(self.of(value)) for value in (*prices, None))

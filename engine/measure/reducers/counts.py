@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from engine.measure.inputs import Inputs
 from engine.measure.reducers.base import Detail, Recipe, Reduced, Reducer, select
 from engine.measure.reduction import Scope
 from engine.measure.selection import Selection
 from engine.policy import forms
 from engine.policy.forms import Metric
-from engine.stats.interval import Interval
+from engine.stats.interval import Array, Interval
 
 # How a task stands with the candidate and with the incumbent.
 CHANGES = {
@@ -43,8 +45,13 @@ def task_change(metric: Metric, form: forms.TaskChange, inputs: Inputs) -> Reduc
         changed = scope.paired_total([own], [other], per="task")
         present = scope.term(selection.is_present(scope))
         shared = scope.paired_total([present], [present], per="task")
-        # With no task in common there is nothing to count, which is not the same as none.
-        return Reduced(lambda _: Interval.point(changed() + 0 / shared()), {"": selection.tally(scope)}, (selection,))
+        is_incumbent = scope.population.partners(scope.breakdown) == np.arange(scope.size)
+
+        def estimate(_: Array | float) -> Interval:
+            # With no task in common there is nothing to count, which is not the same as none.
+            return Interval.point(np.where((shared() > 0) | is_incumbent, changed(), np.nan))
+
+        return Reduced(estimate, {"": selection.tally(scope)}, (selection,))
 
     return reduce
 
