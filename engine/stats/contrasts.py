@@ -6,8 +6,9 @@ import numpy as np
 
 from engine.stats.distributions import normal_critical, t_critical
 from engine.stats.interval import Array, Interval, difference, relative
-from engine.stats.ratios import HALF, hall_reach
+from engine.stats.ratios import HALF
 from engine.stats.sample import CrossSums, Influence, Point, Sample, settled
+from engine.stats.skew import Reach, skewed_reach, variance
 from engine.stats.unseen import unseen_units, widened
 
 
@@ -47,12 +48,11 @@ class Pair:
             terms += [pseudo_share * (new.of(mine) + old.of(theirs)) ** order for mine, theirs in self.pseudo_units()]
         return settled(terms)
 
-    def reach(self, new: Influence, old: Influence, alpha: float) -> tuple[Array, Array]:
+    def reach(self, new: Influence, old: Influence, alpha: float) -> Reach:
         squares = np.maximum(self.power_sum(new, old, 2, self.pseudo_share), 0)
         if self.is_bounded:
-            both_ways = normal_critical(alpha) * np.sqrt(squares)
-            return both_ways, both_ways
-        return hall_reach(squares, self.power_sum(new, old, 3, self.pseudo_share), self.units, alpha)
+            return Reach(normal_critical(alpha) * np.sqrt(squares))
+        return skewed_reach(squares, self.power_sum(new, old, 3, 0), self.units, alpha)
 
 
 def paired_contrast(pair: Pair, alpha: float, *, is_relative: bool) -> Interval:
@@ -60,15 +60,18 @@ def paired_contrast(pair: Pair, alpha: float, *, is_relative: bool) -> Interval:
     padded_new, padded_old = pair.new.padded(pair.pseudo_share), pair.old.padded(pair.pseudo_share)
     new, old = padded_new[0] / padded_new[1], padded_old[0] / padded_old[1]
     on_new, on_old = Influence.on_ratio(*padded_new), Influence.on_ratio(*padded_old)
+    # Padding pulls two rates together, which would favour the worse one. So the reach starts from both pairs.
+    measured_new, measured_old = (pair.new.value, pair.old.value) if pair.is_bounded else (new, old)
     if not is_relative:
-        down, up = pair.reach(on_new, on_old.times(-1), alpha)
-        low, high = difference(new, old) - down, difference(new, old) + up
+        reach = pair.reach(on_new, on_old.times(-1), alpha)
+        low, high = widened(*reach.around(difference(new, old)), reach.around(difference(measured_new, measured_old)))
     else:
-        down, up = pair.reach(on_new.times(1 / new), on_old.times(-1 / old), alpha)
+        reach = pair.reach(on_new.times(1 / new), on_old.times(-1 / old), alpha)
+        least, most = widened(*reach.times(new), reach.times(old * measured_new / measured_old))
         on_log_scale = pair.new.positive & (new > 0) & (old > 0)
         signed_low, signed_high = _fieller(pair, new, old, on_new, on_old, alpha)
-        low = np.where(on_log_scale, relative(new * np.exp(-down), old), signed_low)
-        high = np.where(on_log_scale, relative(new * np.exp(up), old), signed_high)
+        low = np.where(on_log_scale, relative(least, old), signed_low)
+        high = np.where(on_log_scale, relative(most, old), signed_high)
     return _with_unseen(pair, low, high, alpha, is_relative)
 
 
@@ -100,21 +103,21 @@ def _with_unseen(pair: Pair, low: Array, high: Array, alpha: float, is_relative:
     if is_relative:
         size = np.abs(pair.old.value)
         on_new, on_old = on_new.times(1 / size), on_old.times(pair.new.value / pair.old.value / size)
-    variance = np.maximum(pair.power_sum(on_new, on_old, 2, 0), 0)
+    squares = np.maximum(pair.power_sum(on_new, on_old, 2, 0), 0)
     unseen = []
     for mine, theirs in pair.pseudo_units():
-        count = unseen_units(variance, on_new.of(mine) + on_old.of(theirs), pair.units, alpha)
+        count = unseen_units(squares, on_new.of(mine) + on_old.of(theirs), pair.units, alpha)
         unseen.append(contrast(pair.new.value_with(count, mine), pair.old.value_with(count, theirs)))
     trial_variance = on_new.trial_variance(pair.new) + on_old.trial_variance(pair.old)
     value = contrast(pair.new.value, pair.old.value)
-    return Interval.around(value, *widened(low, high, unseen), np.sqrt(variance), np.sqrt(trial_variance))
+    return Interval.around(value, *widened(low, high, unseen), np.sqrt(squares), np.sqrt(trial_variance))
 
 
 def _fieller(
     pair: Pair, new: Array, old: Array, on_new: Influence, on_old: Influence, alpha: float
 ) -> tuple[Array, Array]:
     """Fieller's (1954) interval, which is open when `old` cannot be told from zero."""
-    scale = t_critical(alpha, pair.units - 1) ** 2 * pair.units / (pair.units - 1)
+    scale = variance(t_critical(alpha, pair.units - 1) ** 2, pair.units)
     of_new, of_old, of_sum = (
         scale * pair.power_sum(on_new.times(mine), on_old.times(theirs), 2, pair.pseudo_share)
         for mine, theirs in ((1, 0), (0, 1), (1, 1))

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from engine.stats.distributions import normal_critical, t_critical
+from engine.stats.distributions import normal_critical
 from engine.stats.interval import Array, Interval
 from engine.stats.sample import Influence, Sample, settled
+from engine.stats.skew import skewed_reach
 from engine.stats.unseen import unseen_units, widened
 
 HALF = 0.5
@@ -33,20 +34,6 @@ def wilson(rate: Array, count: Array, alpha: float) -> tuple[Array, Array]:
     return np.where(rate == 0, 0.0, low), np.where(rate == 1, 1.0, high)
 
 
-def hall_reach(squares: Array, cubes: Array, units: Array, alpha: float) -> tuple[Array, Array]:
-    """How far an interval reaches down and up, given the sums of the squared and cubed influences.
-
-    This is Student's t with Hall's (1992) correction for skewness. Unlike Hall's, it never shortens a side.
-    """
-    critical = t_critical(alpha, units - 1)
-    error = np.sqrt(squares * units / (units - 1))
-    skew = np.where(squares > 0, cubes / squares**1.5, 0.0)
-    longer = np.abs(skew) > 1e-6
-    corrected = -3 / np.abs(skew) * (np.cbrt(1 - np.abs(skew) * (critical + np.abs(skew) / 6)) - 1)
-    corrected = np.where(longer, np.maximum(corrected, critical), critical)
-    return error * np.where(skew < 0, corrected, critical), error * np.where(skew > 0, corrected, critical)
-
-
 def _on_effective_units(sample: Sample, limits: tuple[float, float], error: Array, alpha: float) -> tuple[Array, Array]:
     """Wilson's interval on as many runs as would give the variance that the units show.
 
@@ -65,18 +52,8 @@ def _on_effective_units(sample: Sample, limits: tuple[float, float], error: Arra
 def _skew_corrected(sample: Sample, alpha: float) -> tuple[Array, Array]:
     top, bottom = sample.padded(HALF)
     centre, influence = top / bottom, Influence.on_ratio(top, bottom)
-    squares, cubes = (
-        settled(
-            [
-                *influence.terms(sample.sums, order),
-                *(HALF * influence.of(end) ** order for end in sample.pseudo_units()),
-            ]
-        )
-        for order in (2, 3)
-    )
-    down, up = hall_reach(np.maximum(squares, 0), cubes, sample.units, alpha)
-    on_log_scale = sample.positive & (centre > 0)
-    return (
-        np.where(on_log_scale, centre * np.exp(-down / centre), centre - down),
-        np.where(on_log_scale, centre * np.exp(up / centre), centre + up),
-    )
+    pseudo_squares = (HALF * influence.of(end) ** 2 for end in sample.pseudo_units())
+    squares = np.maximum(settled([*influence.terms(sample.sums, 2), *pseudo_squares]), 0)
+    reach = skewed_reach(squares, settled(influence.terms(sample.sums, 3)), sample.units, alpha)
+    low, high = np.where(sample.positive & (centre > 0), reach.times(centre, centre), reach.around(centre))
+    return low, high

@@ -18,11 +18,19 @@ SHARE_OF_ALPHA = 0.8
 
 def unseen_units(variance: Array, step: Array, units: Array, alpha: float) -> Array:
     """How many units could lie at an end, if each would move the figure by `step`."""
-    critical = normal_critical(min(2 * SHARE_OF_ALPHA * alpha, 1)) ** 2
-    spread, pull = variance / step**2, critical / units
-    linear = critical - pull * spread
-    count = (linear + np.sqrt(linear**2 + 4 * (1 + pull) * critical * spread)) / (2 * (1 + pull))
-    return np.clip(np.nan_to_num(count), 0, units)
+    spread = variance / step**2
+    cautious = _score_root(spread, units, normal_critical(min(2 * SHARE_OF_ALPHA * alpha, 1)), replaces=False)
+    wholly_missed = units * (1 - alpha ** (1 / units))
+    # The score test at the interval's own level is enough, and this keeps a plain rate's interval Wilson's.
+    enough = _score_root(spread, units, normal_critical(alpha), replaces=True)
+    return np.clip(np.nan_to_num(np.minimum(np.maximum(cautious, wholly_missed), enough)), 0, units)
+
+
+def _score_root(spread: Array, units: Array, critical: float, *, replaces: bool) -> Array:
+    """The k that is `critical` deviations from none. If they replace other units, those take their spread along."""
+    pull = critical**2 / units
+    linear = critical**2 - replaces * pull * spread
+    return np.asarray((linear + np.sqrt(linear**2 + 4 * (1 + pull) * critical**2 * spread)) / (2 * (1 + pull)))
 
 
 def widened(low: Array, high: Array, values: Iterable[Array]) -> tuple[Array, Array]:
