@@ -24,6 +24,7 @@ from engine.errors import DataError
 SMALL_ROWS = 100_000
 # PySpark logs each error to these, with the values that caused it.
 _ERROR_LOGS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
+FAILURES = (PySparkException, Py4JError, ConnectionError)
 _ADVICE = {
     "OutOfMemoryError": "Give Spark more memory with spark.driver.memory and spark.executor.memory.",
     "StackOverflowError": "Simplify the policy's longest expression or pattern.",
@@ -58,7 +59,7 @@ def guarded(doing: str, advice: str) -> Iterator[None]:
         log.addFilter(silence)
     try:
         yield
-    except (PySparkException, Py4JError) as error:
+    except FAILURES as error:
         raise SparkError(doing, advice, error) from (error if os.environ.get("ENGINE_DEBUG") else None)
     finally:
         for log in logs:
@@ -78,7 +79,7 @@ class SparkDatabase:
         self._stored: list[DataFrame] = []
 
     def close(self) -> None:
-        with suppress(PySparkException, Py4JError):  # a session that has died holds nothing
+        with suppress(*FAILURES):  # a session that has died holds nothing
             for view in self._views.values():
                 self.session.catalog.dropTempView(view)
             for frame in self._stored:

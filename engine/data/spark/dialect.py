@@ -20,7 +20,7 @@ _SYNTAX = frozenset(
     """Add Alias And Anonymous Array Between BitwiseAnd BitwiseLeftShift BitwiseOr BitwiseRightShift Boolean CTE Case
     Cast Column DPipe DataType Distinct Div EQ Filter From GT GTE Group Having Identifier If In IntDiv Is Join LT LTE
     Like Limit Literal Mod Mul NEQ Neg Not Null NullSafeEQ NullSafeNEQ Or Order Ordered Paren Select Star Sub Subquery
-    Table TableAlias TryCast Union Where Window WindowSpec With""".split()  # noqa: SIM905
+    Table TableAlias TryCast Tuple Union Where Window WindowSpec With""".split()  # noqa: SIM905
 )
 _BACKSLASH, _TWO_BACKSLASHES = text("\\"), text("\\\\")
 
@@ -139,6 +139,13 @@ class _Printer(Generator):
 
     def literal_sql(self, expression: exp.Literal) -> str:
         return text(expression.name) if expression.is_string else expression.name
+
+    def ordered_sql(self, expression: exp.Ordered) -> str:
+        """A row of values sorts as its values do in turn. Spark would put a NULL inside it first."""
+        keys = expression.this.expressions if isinstance(expression.this, exp.Tuple) else [expression.this]
+        direction = "DESC" if expression.args.get("desc") else "ASC"
+        nulls = "FIRST" if expression.args.get("nulls_first") else "LAST"
+        return ", ".join(f"{self.sql(key)} {direction} NULLS {nulls}" for key in keys)
 
     def table_sql(self, expression: exp.Table, sep: str = " AS ") -> str:
         return f"`{self.views[expression.name]}` AS `{expression.alias_or_name}`"

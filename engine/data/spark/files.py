@@ -74,10 +74,12 @@ class FileSet:
         frame = _load(reader, [self.files[index] for index in indexes])
         fields = [frame.metadataColumn("_metadata")[name] for name in (*metadata, "file_path")]
         names = [f"c{at}" for at in range(len(frame.columns))]
+        frame = frame.select("*", *fields).toDF(*names, *metadata, "file_path")
+        if len(indexes) == 1:
+            return frame.drop("file_path").withColumn("input_index", sql.lit(indexes[0]))
         paths = self.database.lookup(
             {"file_path": [self._listing[index][0] for index in indexes], "input_index": np.array(indexes)}
         )
-        frame = frame.select("*", *fields).toDF(*names, *metadata, "file_path")
         index = sql.coalesce("input_index", sql.raise_error("a file was read that was not listed"))
         return frame.join(paths, "file_path", "left").select(*names, *metadata, index.cast("int").alias("input_index"))
 

@@ -25,10 +25,16 @@ class Argument:
 
 _ALIKE = frozenset(
     """abs any_value avg bit_and bit_count bit_or bit_xor bool_and bool_or coalesce contains count dense_rank exp
-    greatest hour isnan lag lead least left length ln lpad max max_by min min_by nullif pow power rank replace reverse
-    right round row_number sign sqrt starts_with stddev_samp sum translate var_samp""".split()  # noqa: SIM905
+    greatest hour isnan lag lead least left length ln lpad max max_by md5 min min_by nullif pow power rank replace
+    reverse right round row_number sign sqrt stddev_samp sum translate var_samp""".split()  # noqa: SIM905
 )
-_RENAMED = {"starts_with": "startswith", "ends_with": "endswith", "arg_min": "min_by", "arg_max": "max_by"}
+_RENAMED = {
+    "strpos": "instr",
+    "starts_with": "startswith",
+    "ends_with": "endswith",
+    "arg_min": "min_by",
+    "arg_max": "max_by",
+}
 _SPACES = text(" \xa0\u1680" + "".join(map(chr, range(0x2000, 0x200B))) + "\u202f\u205f\u3000")
 _EPOCH = "TIMESTAMP_NTZ '1970-01-01 00:00:00'"
 _AS_OBJECT = "TRY_CAST({} AS MAP<STRING, VARIANT>)"
@@ -104,6 +110,8 @@ def _regexp_replace(subject: Argument, pattern: Argument, new: Argument, flags: 
 
 def _substring(subject: Argument, start: Argument, count: Argument) -> str:
     """In DuckDB, place 0 lies before the first character and a negative count looks back."""
+    if start.sql.isdigit() and int(start.sql) and count.sql.isdigit():
+        return f"substring({subject}, {start}, {count})"
     first = "CASE WHEN given.start >= 0 THEN given.start ELSE length(given.text) + given.start + 1 END"
     low, high = (f"greatest({end}({first}, {first} + given.count), 1)" for end in ("least", "greatest"))
     given = f"named_struct('text', {subject}, 'start', {start}, 'count', {count})"

@@ -16,7 +16,7 @@ from engine.data.source import Source
 from engine.data.spark import FRAME_NAME, TABLE_PREFIX, Cluster, delimited, is_frame, json_lines, typed
 from engine.data.spark.database import SparkDatabase, guarded
 from engine.data.spark.files import FileSet, locate
-from engine.data.spark.session import session_for
+from engine.data.spark.session import plain_plans, session_for
 from engine.data.spark.snapshots import Reading
 from engine.data.table import Input, Table
 from engine.data.union import UnionTable
@@ -55,7 +55,8 @@ def open_table(spec: DataSpec, folder: Path, data: Any, cluster: Cluster) -> Ite
         stated = Convention(spec.timezone, spec.time_format, spec.decimal)
         parts = [lengthened(one.part, spec.wide, stated) if spec.wide else one.part for one in readings]
         places = {index: reading.place for reading in readings for index in reading.part.inputs}
-        yield UnionTable(database, inputs, [], parts, places, stated)
+        with plain_plans(session):
+            yield UnionTable(database, inputs, [], parts, places, stated)
         if files:
             files.check_unchanged()
 

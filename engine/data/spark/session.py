@@ -7,11 +7,12 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from typing import cast
 
 from pyspark.sql import SparkSession
 
-from engine.data.spark.database import guarded
+from engine.data.spark.database import FAILURES, guarded
 from engine.errors import DataError
 
 _LOCAL = re.compile(r"local(\[(\*|[1-9][0-9]*)(, *[0-9]+)?\])?")
@@ -25,6 +26,13 @@ _THIS_MACHINE = {
 }
 # Translated SQL holds under any other setting.
 _NEEDED = {"spark.sql.groupByOrdinal": "true", "spark.sql.orderByOrdinal": "true", "spark.sql.groupByAliases": "true"}
+_PUSHDOWN = "org.apache.spark.sql.catalyst.optimizer.PushDownPredicates"
+# On the layers of a policy's expressions, these take time and memory that grow far faster than the policy.
+_PLAIN_PLANS = {
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.subexpressionElimination.enabled": "false",
+    "spark.sql.optimizer.excludedRules": _PUSHDOWN,
+}
 
 
 @contextmanager
@@ -39,13 +47,27 @@ def session_for(spark: object) -> Iterator[SparkSession]:
         yield session
 
 
+@contextmanager
+def plain_plans(session: SparkSession) -> Iterator[None]:
+    """Turns off three optimisations for a while. They are the only settings touched, and no result depends on them."""
+    before = {key: session.conf.get(key, None) for key in _PLAIN_PLANS}
+    try:
+        for key, value in _PLAIN_PLANS.items():
+            session.conf.set(key, f"{before[key]},{value}" if value == _PUSHDOWN and before[key] else value)
+        yield
+    finally:
+        with suppress(*FAILURES):
+            for key, stated in before.items():
+                session.conf.unset(key) if stated is None else session.conf.set(key, stated)
+
+
 def _given(spark: object) -> SparkSession:
     session = SparkSession.getActiveSession() if spark is None else spark
     if session is None:
         raise DataError("A table is read on Spark. Say where that runs, with --spark URL or, in Python, spark=.")
     if type(session).__name__ != "SparkSession":
         raise DataError(f"spark must be a URL or a SparkSession, not a {type(session).__name__}.")
-    return session  # type: ignore[return-value]  # Spark Connect's is of another class with the same methods
+    return cast(SparkSession, session)  # Spark Connect's is of another class, with the same methods
 
 
 def _check(session: SparkSession) -> None:
@@ -63,7 +85,7 @@ def _connect(url: str, stack: ExitStack) -> SparkSession:
     if url.startswith("sc://"):
         from pyspark.sql.connect.session import SparkSession as ConnectSession
 
-        session: SparkSession = ConnectSession(url)  # type: ignore[assignment]
+        session = cast(SparkSession, ConnectSession(url))
     elif running := SparkSession.getActiveSession():
         if running.conf.get("spark.master", None) != url:
             raise DataError("This process already runs Spark at another URL. Pass that session as spark=, or stop it.")
