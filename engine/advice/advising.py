@@ -9,10 +9,12 @@ from engine.advice.routing import find_routing
 from engine.advice.sensitivity import Contest
 from engine.measure.inputs import Inputs
 from engine.measure.study import Study
+from engine.text import printable
 from engine.verdict.advice_models import Advice
 from engine.verdict.checks import blocking
-from engine.verdict.decision import Decision
+from engine.verdict.decision import Candidate, Decision
 from engine.verdict.question import Question
+from engine.verdict.reasons import deciding_check
 
 REPLACEMENT_RULES = {"replacement.success", "replacement.cps"}
 
@@ -42,18 +44,20 @@ class Adviser:
         )
         if self._study.policy.routing:
             progress("routing")
-            advice.routing = find_routing(self._study, self._question, is_stale=decision.provenance.overrides.stale)
+            advice.routing = find_routing(self._study, self._question, decision)
         advice.headline = _headline(advice, decision)
         return advice
 
 
 def _headline(advice: Advice, decision: Decision) -> str | None:
-    """A way to a `go` comes first, then what the policy asks for, then what would soonest upset a `go`."""
+    """A way to a better answer comes first, and last what would soonest upset this one."""
     routing = advice.routing
     if routing and routing.gains and routing.passes:
         return routing.sentence
     if decision.verdict == "no-go" and (mend := _way_to_replace(advice, decision)):
         return mend
+    if contender := _contender(decision):
+        return contender
     if routing:
         return routing.sentence
     return _nearest_upset(advice, decision) if decision.verdict == "go" else None
@@ -66,6 +70,25 @@ def _way_to_replace(advice: Advice, decision: Decision) -> str | None:
         return None
     rivals = (table.rivals.get(decision.subject) for table in advice.break_even)
     return next((rival.replacement.sentence for rival in rivals if rival and rival.replacement), None)
+
+
+def _contender(decision: Decision) -> str | None:
+    """The best of those that would be chosen over the recommended one, and lack only evidence."""
+    if decision.recommended is None or (metric := decision.choose_by) is None:
+        return None
+    sign = -1 if decision.metrics[metric].direction == "max" else 1
+
+    def score(candidate: Candidate) -> float:
+        value = (candidate.metrics | candidate.shared_metrics)[metric].value
+        return math.inf if value is None else sign * value
+
+    bar = score(decision.candidates[decision.recommended])
+    ahead = (one for one in decision.candidates.values() if one.verdict == "inconclusive" and score(one) < bar)
+    for candidate in sorted(ahead, key=score):
+        name, check = deciding_check(candidate.checks) or ("", None)
+        if check and check.tasks_needed:
+            return f"{candidate.label} has a better {metric}, but has yet to pass {printable(name)}. {check.next_step}"
+    return None
 
 
 def _nearest_upset(advice: Advice, decision: Decision) -> str | None:

@@ -79,17 +79,18 @@ class Costs:
     @cached_property
     def by_outcome(self) -> tuple[Array, Array]:
         """What a success costs, and what any other run does. Only costs that hang on the outcome set them apart."""
-        moving, on_successes = np.zeros(self._size), np.zeros(self._size)
+        moving, on_successes, undeclared = np.zeros((3, self._size))
         for name, uses_outcome in _conditional(self._inputs).items():
             paid = self._asked[f"success {name}"]()
             if uses_outcome or ((self.success > 0).any() and not (paid > 0).any()):
                 moving, on_successes = moving + self.part(name), on_successes + paid
+                undeclared = undeclared + self.part(name) * (not uses_outcome)
         if "cheapest" not in self._asked:
             return self.cost, self.cost
         # An outcome that never happened is priced by the policy.
         cheapest, dearest, steady = self._asked["cheapest"](), self._asked["dearest"](), self.cost - moving
         return (
-            np.where(self.success > 0, steady + on_successes / self.success, cheapest),
+            np.where(self.success > 0, steady + on_successes / self.success, cheapest - undeclared),
             np.where(self.success < 1, steady + (moving - on_successes) / (1 - self.success), dearest),
         )
 

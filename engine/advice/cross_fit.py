@@ -16,7 +16,7 @@ from engine.stats.distributions import t_critical
 from engine.stats.interval import ROUNDING
 from engine.verdict import scorecard
 from engine.verdict.advice_models import Mix
-from engine.verdict.checks import Checks, verdict_of
+from engine.verdict.checks import Checks, blocking, verdict_of
 from engine.verdict.decision import Check, Estimate
 from engine.verdict.estimates import estimate, tidy
 from engine.verdict.figures import figure, interval
@@ -24,6 +24,7 @@ from engine.verdict.question import Question
 from engine.verdict.reasons import candidate_reason
 
 MIX = "The routed mix"
+OVERFITTED = "The routes follow noise. Group the values with `data.derive`, or run more tasks."
 # Each pair of folds meets twice, once choosing and once scored. On a column that means nothing, that can double the
 # variance of a cross-fitted gain.
 SHARED_NOISE = math.sqrt(2)
@@ -39,20 +40,24 @@ class CrossFit:
         self._question = question
         self._final = final
         self._segments = offers.segments
+        self._offers = offers
+        self._choices = choices
         self._picks = np.column_stack([choice.picks for choice in choices])  # [segment, fold]
-        tasks = offers.segments.tasks
         # The share of a segment's tasks that a candidate ran: all of them, unless the traffic was split.
-        self._reach = np.nan_to_num(offers.tasks.sum(axis=2) / tasks.sum(axis=1))
-        reach = self._reach[self._picks, np.arange(len(tasks))[:, None]]
-        kept = np.minimum(reach[tasks > 0].min() / np.maximum(reach, ROUNDING), 1)
-        used = [np.union1d(choice.used, choice.picks[tasks[:, fold] > 0]) for fold, choice in enumerate(choices)]
-        fixed = {text: np.tile([each[one].sum() for one in used], len(tasks)) for text, each in offers.fixed.items()}
-        self._mixed = Mixed(runs, self._picks.ravel(), kept.ravel(), fixed)
+        self._reach = np.nan_to_num(offers.tasks.sum(axis=2) / offers.segments.tasks.sum(axis=1))
 
     def mix(self, drop: float, *, is_stale: bool) -> Mix:
-        metrics, checks, tasks = self._judged(is_stale)
-        best_metrics, vs_best = self._beside_best()
+        mixed, spot = self._mixed(self._choices), (len(self._question.names), 0)
+        study = Study(mixed.with_everyone(), self._question.incumbent)
+        shown = {**{name: METRICS[name] for name in USUAL}, **scorecard.objective_metrics(study.policy, None)}
+        figures = {name: study.ask(metric, self._question.alpha) for name, metric in shown.items()}
+        checks = self._checks(study, is_stale)
+        metrics = {name: estimate(one, spot) for name, one in figures.items()}
+        tasks = int(study.shape.tasks()[spot[0]])
+        best_metrics, vs_best = self._beside_best(mixed)
         checks["routing.success"] = _drop_check(vs_best["success_rate"], drop)
+        if verdict_of(checks) == "go" and (self._picks != self._final.picks[:, None]).any():
+            checks["routing.table"] = self._table_check()
         return Mix(
             verdict=verdict_of(checks),
             reason=candidate_reason(MIX, checks),
@@ -64,20 +69,37 @@ class CrossFit:
             vs_random=self._beside_random(),
         )
 
-    def _judged(self, is_stale: bool) -> tuple[dict[str, Estimate], dict[str, Check], int]:
-        study, mix = Study(self._mixed.with_everyone(), self._question.incumbent), len(self._question.names)
+    def _mixed(self, choices: Sequence[Choice]) -> Mixed:
+        """Split traffic is thinned to the rarest candidate's share, so that the segments keep their proportions."""
+        tasks, picks = self._segments.tasks, np.column_stack([choice.picks for choice in choices])
+        reach = self._reach[picks, np.arange(len(tasks))[:, None]]
+        kept = np.minimum(reach[(tasks > 0) & (reach > 0)].min() / np.maximum(reach, ROUNDING), 1)
+        used = [np.union1d(choice.used, choice.picks[tasks[:, fold] > 0]) for fold, choice in enumerate(choices)]
+        paid = {text: [each[one].sum() for one in used] for text, each in self._offers.fixed.items()}
+        fixed = {text: np.tile(by_fold, len(tasks)) for text, by_fold in paid.items()}
+        return Mixed(self._runs, picks.ravel(), kept.ravel(), fixed)
+
+    def _checks(self, study: Study, is_stale: bool) -> dict[str, Check]:
         question = replace(self._question, names=study.runs.candidates, labels=[*self._question.labels, MIX])
         checks = Checks(study, question, is_stale=is_stale)
-        shown = {**{name: METRICS[name] for name in USUAL}, **scorecard.objective_metrics(study.policy, None)}
-        figures = {name: study.ask(metric, question.alpha) for name, metric in shown.items()}
-        found = checks.of(mix)
         # One candidate may well have had more trials than another. What matters is that each had the same throughout.
         trials = [checks.data.checks(one)["data.trials"] for one in np.unique(self._picks).tolist()]
-        found["data.trials"] = min(trials, key=lambda check: check.status == "pass")
-        return {name: estimate(one, (mix, 0)) for name, one in figures.items()}, found, int(study.shape.tasks()[mix])
+        found = checks.of(len(self._question.names))
+        return found | {"data.trials": min(trials, key=lambda check: check.status == "pass")}
 
-    def _beside_best(self) -> tuple[dict[str, Estimate], dict[str, Estimate]]:
-        study, alpha = Study(self._mixed.with_only(self._final.best), 0), self._question.alpha
+    def _table_check(self) -> Check:
+        """The routes that would be deployed are not quite those that were scored, so they must fail nothing either."""
+        study = Study(self._mixed([self._final] * len(self._choices)).with_everyone(), self._question.incumbent)
+        failed = blocking(self._checks(study, is_stale=False), "fail")
+        return Check(
+            status="fail" if failed else "pass",
+            reason=candidate_reason("The final table", failed) if failed else None,
+            rule="the final table fails no check on the tasks that it was chosen on",
+            source=("routing",),
+        )
+
+    def _beside_best(self, mixed: Mixed) -> tuple[dict[str, Estimate], dict[str, Estimate]]:
+        study, alpha = Study(mixed.with_only(self._final.best), 0), self._question.alpha
         own = {name: study.ask(METRICS[name], alpha) for name in USUAL}
         versus = {
             name: study.ask(METRICS[name], alpha, versus="relative" if METRICS[name].unit == "money" else "difference")
@@ -117,6 +139,7 @@ def _drop_check(change: Estimate, drop: float) -> Check:
         status="fail" if is_broken else "pass",
         reason=f"success_rate against the best single candidate is {measured}, "
         f"{'clearly' if is_broken else 'not clearly'} below {limit}.",
+        next_step=OVERFITTED if is_broken else None,
         rule=f"success_rate against the best single candidate at least {limit}",
         source=("routing", "max_success_drop"),
         metric="success_rate",

@@ -59,7 +59,7 @@ def barred_segments(runs: Runs, by: str, incumbent: int | None, size: int) -> Ma
 class Offers:
     """Sums by `[candidate, segment, fold]`. A candidate outside the pool has no weight anywhere."""
 
-    def __init__(self, runs: Runs, by: str, segments: Segments, barred: Mask) -> None:
+    def __init__(self, runs: Runs, by: str, segments: Segments, barred: Mask, is_go: Mask) -> None:
         policy, study = runs.inputs.policy, Study(mixes.by_cell(runs, by), None)
         costs = Costs(study.own.scope(study.breakdown(by)))
         rate = study.ask(METRICS["success_rate"], None, by=by)
@@ -72,6 +72,8 @@ class Offers:
 
         self.segments = segments
         self.barred = barred
+        self.is_clean: Mask = np.asarray(~barred.any(axis=1))
+        self._is_go = is_go
         self.tasks = table(rate.tasks)
         weighs_rows = policy.data.weight == "row"
         self._weights = table(rate.counts[""].known) if weighs_rows else self.tasks
@@ -99,16 +101,17 @@ class Offers:
         order = order[covered[order] > 0]
 
         allowed = ~self.barred.T & ((weights > 0) | (shares == 0)) & (covered > 0)
-        is_clean = ~self.barred.any(axis=1)
-        allowed[-1] = _defaults(order, allowed[-1] & is_clean if (allowed[-1] & is_clean).any() else allowed[-1], fixed)
+        clean = allowed[-1] & self.is_clean
+        allowed[-1] = _defaults(order, clean if clean.any() else allowed[-1], fixed)
         seen = (shares[:, 0] > 0) | (np.arange(len(shares)) < self.segments.bins)
         options = Options(cost[seen], success[seen], allowed[seen], fixed, self.segments.bins)
         found = cheapest_assignment(options, single_success[order[0]] - drop)
         if found is None:
             return None
-        # What was not seen goes to the best of those that break no gate and bring no new fixed cost.
+        # What was not seen goes to the best of those that break no gate and bring no new fixed cost, a `go` first.
         is_used = np.isin(order, found)
-        spare = [*order[is_clean[order] & (is_used | (fixed[order] == 0))], *order[is_used]]
+        safe = order[self.is_clean[order] & (is_used | (fixed[order] == 0))]
+        spare = [*safe[self._is_go[safe]], *safe, *order[is_used]]
         picks = np.full(len(shares), spare[0])
         picks[seen] = found
         return Choice(picks, np.unique(found), options.success_of(found), int(order[0]), single_success, single_cost)

@@ -15,6 +15,7 @@ from engine.stats.interval import ROUNDING, Mask
 from engine.text import counted, label, listing
 from engine.verdict.advice_models import Mix, Route, Routing
 from engine.verdict.data_checks import LEAST_SHARED
+from engine.verdict.decision import Decision
 from engine.verdict.estimates import BLANK, tidied
 from engine.verdict.figures import figure, interval
 from engine.verdict.question import Question
@@ -25,26 +26,27 @@ MOST_NAMED = 10
 OTHER = "(any other value)"
 
 
-def find_routing(study: Study, question: Question, *, is_stale: bool) -> Routing:
-    router = _Router(study, question)
+def find_routing(study: Study, question: Question, decision: Decision) -> Routing:
+    router = _Router(study, question, decision)
     try:
-        return router.routing(is_stale)
+        return router.routing()
     except Unavailable as lack:
         return router.described(f"There is no routing by {label(router.by)}: {lack.reason}. {lack.next_step}")
 
 
 class _Router:
-    def __init__(self, study: Study, question: Question) -> None:
+    def __init__(self, study: Study, question: Question, decision: Decision) -> None:
         assert study.policy.routing
         self.by, self._drop = study.policy.routing.by, study.policy.routing.max_success_drop
         self._study = study
         self._question = question
+        self._decision = decision
         self._notes: list[str] = []
 
     def described(self, sentence: str) -> Routing:
         return Routing(by=label(self.by), max_success_drop=self._drop, sentence=sentence, notes=self._notes)
 
-    def routing(self, is_stale: bool) -> Routing:
+    def routing(self) -> Routing:
         offers, names = self._offers(), self._question.names
         final = self._chosen(offers)
         if (gap := final.single_success[final.best] - final.success) > self._drop + ROUNDING:
@@ -53,13 +55,14 @@ class _Router:
                 "Raise `routing.max_success_drop` to allow that.",
             )
         choices = [self._chosen(offers, fold) for fold in range(FOLDS)]
-        mix = CrossFit(self._study.runs, self._question, offers, choices, final).mix(self._drop, is_stale=is_stale)
+        fit = CrossFit(self._study.runs, self._question, offers, choices, final)
+        mix = fit.mix(self._drop, is_stale=self._decision.provenance.overrides.stale)
         if doubted := [one for one in final.used if offers.barred[one].any()]:
             self._notes.append(
                 f"Routes keep {listing(map(self._label, doubted))} from where a gate was broken. A breach that has "
                 f"nothing to do with {label(self.by)} could happen elsewhere too."
             )
-        doubt = self._why_no_gain(mix, final, ~offers.barred.any(axis=1))
+        doubt = self._why_no_gain(mix, final, offers.is_clean)
         sentence = f"Routing by {label(self.by)} " + (f"gains nothing{doubt}." if doubt else self._gain(mix, final))
         found = {
             "gains": doubt is None,
@@ -94,7 +97,8 @@ class _Router:
         if segments.bins > MOST_RANGES:
             self._notes.append(f"The search tried {segments.bins - 1} cut points, for up to {MOST_RANGES} ranges.")
         barred = barred_segments(runs, self.by, self._question.incumbent, len(segments.tasks))
-        return Offers(runs, self.by, segments, barred)
+        is_go = np.array([self._decision.candidates[name].verdict == "go" for name in runs.candidates])
+        return Offers(runs, self.by, segments, barred, is_go)
 
     def _pool(self) -> list[int]:
         question, stock, tasks = self._question, self._study.runs.stock, self._study.shape.tasks()
@@ -145,8 +149,9 @@ class _Router:
             f"costs {figure(abs(cost), 'rate')} {'more' if cost > 0 else 'less'} than {self._label(final.best)} alone, "
             f"for {figure(success.value, 'points')} of success ({interval(success, 'points')})"
         )
-        if (success.value or 0) < -self._drop - ROUNDING and mix.checks["routing.success"].status == "pass":
-            sentence += f", which is past the {figure(0 - self._drop, 'points')} allowed but within noise"
+        limit, check = figure(0 - self._drop, "points"), mix.checks["routing.success"]
+        if (success.value or 0) < -self._drop and figure(success.value, "points") != limit and check.status == "pass":
+            sentence += f", which is past the {limit} allowed but within noise"
         return f"{sentence}. {'The mix passes the gates.' if mix.verdict == 'go' else mix.reason}"
 
     def _routes(self, offers: Offers, final: Choice) -> Iterator[Route]:

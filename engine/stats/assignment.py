@@ -11,12 +11,12 @@ from itertools import chain, combinations, islice
 import numpy as np
 
 from engine.stats.dominance import ranks
-from engine.stats.interval import ROUNDING, Array, Index, Mask, same
+from engine.stats.interval import ROUNDING, Array, Index, Mask
 
 MOST_RANGES = 4
 # The search is exact up to these two sizes, and beyond them finds a good assignment that may not be the cheapest.
 MOST_KEPT = 1000
-MOST_FIXED_SETS = 64
+MOST_FIXED_SETS = 256
 
 
 @dataclass(frozen=True)
@@ -47,25 +47,32 @@ class _Front:
 
 def cheapest_assignment(options: Options, least_success: float) -> Index | None:
     """A candidate for each segment. If none reaches `least_success`, the nearest; None if a segment has no option."""
-    found = [
-        picks for allowed in _fixed_sets(options) if (picks := _search(options, allowed, least_success)) is not None
-    ]
-    if not found:
+    best = _search(options, options.allowed, least_success)
+    if best is None:
         return None
-    shortfalls = np.array([max(least_success - ROUNDING - options.success_of(picks), 0) for picks in found])
-    found = [picks for picks, short in zip(found, shortfalls, strict=True) if short <= shortfalls.min() + ROUNDING / 2]
-    costs = np.array([options.cost_of(picks) for picks in found])
-    return found[int(np.argmax(same(costs, costs.min())))]
+    least_success = min(least_success, options.success_of(best))
+    for bound, allowed in sorted(_fixed_sets(options, least_success), key=lambda found: np.float32(found[0])):
+        cheaper = options.cost_of(best) * (1 - ROUNDING)
+        if bound < cheaper and (picks := _search(options, allowed, least_success)) is not None:
+            is_better = options.cost_of(picks) < cheaper and options.success_of(picks) >= least_success - ROUNDING
+            best = picks if is_better else best
+    return best
 
 
-def _fixed_sets(options: Options) -> Iterator[Mask]:
-    """What is allowed under each set of fixed costs: the small sets first, and at the end all of them."""
+def _fixed_sets(options: Options, least_success: float) -> Iterator[tuple[float, Mask]]:
+    """For each way to pay only some fixed costs, the smallest first: a floor under its cost, and what it allows.
+
+    The floor is Lagrange's: whatever price is put on success, no assignment beats each segment's best buy.
+    """
     paying = np.flatnonzero((options.fixed > 0) & options.allowed.any(axis=0)).tolist()
+    prices = options.cost.max(axis=1).sum() * np.geomspace(0.01, 1000, 40)
+    net = options.cost - prices[:, None, None] * options.success
     smaller = chain.from_iterable(combinations(paying, size) for size in range(len(paying)))
-    for paid in (*islice(smaller, max(MOST_FIXED_SETS - 1, len(paying) + 1)), paying):
+    for paid in islice(smaller, max(MOST_FIXED_SETS, len(paying) + 1)):
         allowed = options.allowed & ((options.fixed == 0) | np.isin(np.arange(len(options.fixed)), paid))
-        if allowed.any(axis=1).all():
-            yield allowed
+        if np.where(allowed, options.success, -np.inf).max(axis=1).sum() >= least_success - ROUNDING:
+            floors = np.where(allowed, net, np.inf).min(axis=2).sum(axis=1) + prices * (least_success - ROUNDING)
+            yield float(floors.max() + options.fixed[list(paid)].sum()), allowed
 
 
 def _search(options: Options, allowed: Mask, least_success: float) -> Index | None:
@@ -86,7 +93,7 @@ def _search(options: Options, allowed: Mask, least_success: float) -> Index | No
         front = _joined([(front, stretch(segment, segment + 1))])
     if not len(front.cost):
         return None
-    return np.asarray(front.picks[min(np.searchsorted(front.success, least_success - ROUNDING), len(front.cost) - 1)])
+    return np.asarray(front.picks[np.searchsorted(front.success[:-1], least_success - ROUNDING)])
 
 
 def _joined(pairs: Sequence[tuple[_Front, _Front]]) -> _Front:

@@ -15,7 +15,7 @@ from engine.verdict.decision import Estimate
 from engine.verdict.figures import figure
 
 MOST_PANELS = 6
-_STEPS = 25
+_STEPS = 50
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def by_component(view: View) -> Iterator[Figure]:
     legends = {shown[0]: marks.legend(keys, PANEL_WIDTH + 40, left=-40, above=42)}
     panels = [
         marks.stack(
-            [*_layers(view, _priced(view, every[name]), PANEL_WIDTH), marks.heading(name), *legends.get(name, ())],
+            [*_layers(view, _priced(view, every[name])), marks.heading(name), *legends.get(name, ())],
             PANEL_WIDTH,
             PANEL_HEIGHT,
         )
@@ -60,7 +60,7 @@ def by_volume(view: View) -> Iterator[Figure]:
     x = Scale(Quantity("Runs a period, log scale", "count", None), min(marked) / 5, max(marked) * 10, log=True)
     sweep = _Sweep(x, volume.runs, volume.lines, lambda runs: 1 / runs, lambda at: f"{at:,.0f} runs", crossings)
     wide, small = (
-        marks.stack([*_layers(view, sweep, width), *marks.legend(_keys(view, list(volume.lines)), width)], width, 240)
+        marks.stack([*_layers(view, sweep), *marks.legend(_keys(view, list(volume.lines)), width)], width, 240)
         for width in (720, 280)
     )
     caption = "Fixed costs are spread over more runs to the right. A ring marks where they pay for themselves."
@@ -88,7 +88,7 @@ def _keys(view: View, names: Sequence[str]) -> list[Key]:
     return [Key(view.label(name), view.colour(name)) for name in dict.fromkeys(names)]
 
 
-def _layers(view: View, sweep: _Sweep, width: float) -> list[Layer]:
+def _layers(view: View, sweep: _Sweep) -> list[Layer]:
     def cps(name: str, at: float) -> float:
         return sweep.lines[name].rest + sweep.lines[name].part * sweep.scale_at(at)
 
@@ -100,7 +100,8 @@ def _layers(view: View, sweep: _Sweep, width: float) -> list[Layer]:
     steps = (np.geomspace if x.log else np.linspace)(x.low, x.high, _STEPS if x.log else 2).tolist()
     # Lines that are far dearer would flatten those that compete, so they run off the top.
     lowest = [min(cps(name, at) for name in sweep.lines) for at in steps]
-    highest = min(max(cps(name, at) for name in sweep.lines for at in steps), 2.5 * max(lowest))
+    runner_up = sorted(cps(name, sweep.today) for name in sweep.lines)[1]
+    highest = min(max(cps(name, at) for name in sweep.lines for at in steps), max(2.5 * max(lowest), 1.3 * runner_up))
     ends = [Estimate(value=value) for value in (0.0, highest)]
     y = Scale.around(Quantity("Cost per success", "money", False, view.decision.currency), ends)
     at = {"x": x.x("x"), "y": y.y("y")}
@@ -116,14 +117,16 @@ def _layers(view: View, sweep: _Sweep, width: float) -> list[Layer]:
     today = [dot(name, sweep.today) for name in sweep.lines if cps(name, sweep.today) <= y.high]
     rings = [dot(name, place) for place, name in sweep.crossings]
     texts = [
-        ring | {"text": sweep.words(place), "align": "left" if x.share(place) * width < width - 90 else "right"}
-        for ring, (place, _) in zip(rings[:2], sweep.crossings, strict=False)
+        dot(name, place) | {"text": sweep.words(place), "dy": -16 if x.log or y.share(cps(name, place)) < 0.2 else 16}
+        for place, name in sweep.crossings[:2]
     ]
+    style = {"text": own("text"), "align": "left", "dy": own("dy"), "fontWeight": "bold"}
     return [
         layer([{"x": sweep.today}], "rule", {"x": at["x"]}, stroke=MUTED, strokeDash=[3, 3]),
         layer([{"x": sweep.today}], "text", {"x": at["x"]}, text="today", y=6, dx=4, align="left", fill=MUTED),
         layer(paths, "line", at | joined, strokeWidth=1.8, clip=True),
         marks.points(today, at, size=36),
         marks.points(rings, at, size=70, fill=PAPER, stroke=INK),
-        layer(texts, "text", at, text=own("text"), align=own("align"), dy=16, fontWeight="bold"),
+        layer(texts, "text", at, stroke=PAPER, strokeWidth=3, strokeJoin="round", **style),  # a halo
+        layer(texts, "text", at, **style),
     ]
