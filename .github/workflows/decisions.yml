@@ -147,7 +147,7 @@ jobs:
         run: |
           git config user.name 'github-actions[bot]'
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
-          git add --force -- ":(glob)$RECORDS/*/*/**"
+          git add -- "$RECORDS"
           if ! git diff --cached --quiet; then
             git commit --message 'Record decisions'
             git pull --rebase --autostash

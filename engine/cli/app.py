@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from engine.cli.decide import decide
-from engine.cli.init import init
 from engine.cli.diff import diff
+from engine.cli.init import init
 from engine.cli.policies import schema, validate
 from engine.cli.site import site
 from engine.cli.streams import say

@@ -18,10 +18,7 @@ JOBS = WORKFLOW["jobs"]
 
 
 def test_this_repositorys_workflow_is_the_one_that_init_writes():
-    written = ci.Workflow(".", green_codes="0 1 3").text()
-    # Here git ignores the records, so that `make demo` leaves a checkout clean.
-    forced = written.replace('git add -- "$RECORDS"', 'git add --force -- ":(glob)$RECORDS/*/*/**"')
-    assert (ROOT / ci.WORKFLOW).read_text() == forced
+    assert (ROOT / ci.WORKFLOW).read_text() == ci.Workflow(".", green_codes="0 1 3").text()
 
 
 @pytest.mark.skipif(not shutil.which("actionlint") and not os.environ.get("CI"), reason="needs actionlint")
