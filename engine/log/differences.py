@@ -10,7 +10,7 @@ from engine.verdict.decision import Decision
 
 # A later release may word things better, and a replay names its inputs differently. Neither is a figure.
 _NOT_COMPARED = {
-    "reason", "next_step", "rule", "meaning", "sentence", "note", "ties", "unlock", "findings",
+    "reason", "next_step", "rule", "meaning", "sentence", "note", "ties", "unlock", "findings", "headline", "notes",
     "id", "path", "overrides", "methods",
 }  # fmt: skip
 _ABSENT = object()

@@ -1,5 +1,6 @@
 """A decision's page and charts. To add a section, write its template in templates/sections/ and name it here."""
 
+from engine.report.routing_file import routing_files
 from engine.report.site import markup, pictures
 from engine.report.site.charts import figures_of
 from engine.report.site.view import View
@@ -10,6 +11,8 @@ SECTIONS = {
     "checks": "Checks",
     "matrix": "Decision matrix",
     "frontier": "Trade-offs",
+    "advice": "What would change it",
+    "routing": "Routing",
     "scorecard": "Scorecard",
     "reliability": "Reliability",
     "slices": "Slices",
@@ -34,4 +37,4 @@ def decision_files(decision: Decision) -> dict[str, str]:
     sections = [(name, SECTIONS[name], body) for name, body in bodies.items() if body]
     title = " ".join((decision.title or decision.policy).split())
     page = markup.page(title, markup.fill("decision.html", title=title, sections=sections, **known))
-    return {"index.md": page, **pictures.files(drawn, _CHART_FOLDER)}
+    return {"index.md": page, **pictures.files(drawn, _CHART_FOLDER), **routing_files(decision)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from engine.report.site.charts import checks, costs, frontier, heat_map, radar, reliability, success, trends
+from engine.report.site.charts import break_even, checks, costs, frontier, heat_map, radar, reliability, success, trends
 from engine.report.site.charts.marks import Figure
 from engine.report.site.view import View
 
@@ -12,6 +12,8 @@ CHARTS: tuple[Callable[[View], Iterator[Figure]], ...] = (
     costs.per_success,
     frontier.overall,
     frontier.pairs,
+    break_even.by_component,
+    break_even.by_volume,
     radar.profile,
     reliability.repeated_trials,
     reliability.tails,

@@ -7,6 +7,7 @@ from engine.report.site.charts.limits import limits_of
 from engine.report.site.charts.marks import PANEL_HEIGHT, PANEL_WIDTH, Figure, heading, legend, side_by_side
 from engine.report.site.charts.rows import interval_note
 from engine.report.site.charts.scatter import Scatter, placed
+from engine.report.site.routed_view import with_mix
 from engine.report.site.view import View
 from engine.text import counted, listing
 from engine.verdict.decision import Standing
@@ -19,6 +20,7 @@ _PANEL = (PANEL_WIDTH, PANEL_HEIGHT + 20)
 
 
 def overall(view: View) -> Iterator[Figure]:
+    view = with_mix(view)
     standings = _standings(view, MOST_POINTS)
     metrics = _leading_pair(view)
     if len(shown := placed(standings, metrics)) < 2:

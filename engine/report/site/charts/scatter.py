@@ -26,7 +26,7 @@ from engine.report.site.view import GREY, View
 from engine.verdict.decision import Estimate, Standing
 
 UNCROWDED = 16  # up to this many candidates, each has its intervals and a label
-_SHAPES = {"recommended": "diamond", "incumbent": "square", "": "circle"}
+_SHAPES = {"recommended": "diamond", "incumbent": "square", "routed mix": "triangle-up", "": "circle"}
 _PLACES = {True: "On the frontier", False: "Dominated"}
 
 
