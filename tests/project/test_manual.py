@@ -53,3 +53,8 @@ def test_the_gitlab_jobs_report_record_and_publish_a_no_go(tmp_path_factory):
         shell("\n".join(jobs[job]["script"]), code=code, **variables)
     assert "No-go" in Path("decisions.md").read_text() and Path("_site/index.html").exists()
     assert "decision.json" in shell("git ls-tree -r --name-only main", remote).out
+
+
+def test_the_readme():
+    shutil.copytree(ROOT / "policies/results", "policies/results")
+    check_page(ROOT / "README.md")

@@ -1,0 +1,30 @@
+import ast
+import re
+
+from tests.cli.running import ROOT
+
+PACKAGES = re.findall(r"^\| `(\w+)` \|", (ROOT / "site/docs/architecture.md").read_text(), re.MULTILINE)
+EXCEPTIONS = {("verdict/decision.py", "engine.report.notebook")}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"engine.{name.name}" for name in node.names) if node.module == "engine" else [node.module]
+        elif isinstance(node, ast.Import):
+            yield from (name.name for name in node.names)
+
+
+def test_the_page_lists_every_package():
+    assert sorted(PACKAGES) == sorted(path.parent.name for path in (ROOT / "engine").glob("*/__init__.py"))
+
+
+def test_imports_follow_the_flow():
+    against = {
+        (path.relative_to(ROOT / "engine").as_posix(), module)
+        for place, package in enumerate(PACKAGES)
+        for path in (ROOT / "engine" / package).rglob("*.py")
+        for module in imported(path)
+        if module.startswith("engine.") and module.split(".")[1] in PACKAGES[place + 1 :]
+    }
+    assert against == EXCEPTIONS
