@@ -32,9 +32,17 @@ validation:
 nav:
   - Decisions: index.md
   - Manual:
+      - docs/tutorial.md
       - docs/policy.md
+      - docs/inputs.md
+      - docs/metrics.md
+      - docs/recipes.md
+      - docs/advice.md
+      - docs/commands.md
+      - docs/pull-requests.md
       - docs/diff.md
       - docs/site.md
+      - docs/spark.md
 
 # Leaving the records out of the menu keeps a large site quick to build.
 not_in_nav: |

@@ -10,7 +10,7 @@ from engine.log.ids import digest
 from engine.log.records import Record, folder_of, policy_folders
 from engine.policy.loading import PolicyFile
 from engine.policy.plain import rules
-from engine.report.site.derived import stamp_of, write_derived
+from engine.report.site.derived import remove_derived, stamp_of, write_derived
 from engine.report.site.runtime import install_assets
 from engine.report.site.scaffold import Site, ensure_site
 from engine.verdict.decision import Decision
@@ -48,6 +48,8 @@ def refresh(site: Site, *, everything: bool = False) -> None:
         for folder, stamp in stamps.items():
             if everything or stamp_of(folder / "index.md") not in (stamp, None):
                 _write_policy_page(folder, listed[folder], stamp)
+        for folder in set(policy_folders(site.decisions)) - listed.keys():
+            remove_derived(folder / "index.md")  # its records were deleted
         _write_home(site, listed, digest([ENGINE_VERSION, *stamps.values()]), everything)
         done = listed
 

@@ -28,6 +28,11 @@ def stamp_of(path: Path) -> str | None:
     return found[1] if found else None
 
 
+def remove_derived(path: Path) -> None:
+    if stamp_of(path) is not None:
+        path.unlink(missing_ok=True)
+
+
 def write_derived(path: Path, text: str, stamp: str = "") -> None:
     text = marked(path.name, text, stamp)
     found = stamp_of(path)

@@ -47,13 +47,20 @@ def files(pictures: list[Picture], folder: str = "") -> dict[str, str]:
 
 def _picture(figure: Figure) -> Picture:
     spec = _spec(figure.chart) | {"usermeta": {"shrinks": figure.shrinks}}
-    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    svg = _renumbered(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
     phone_spec = None if figure.for_phone is None else _spec(figure.for_phone)
     return Picture(figure.name, figure.section, figure.title, figure.caption, spec, svg, phone_spec)
 
 
 def _spec(chart: Drawing) -> dict[str, Any]:
     return chart.to_dict(validate=False) | {"config": CONFIG}
+
+
+def _renumbered(svg: str) -> str:
+    """Vega numbers clip paths across a whole process, which would make a chart's bytes depend on earlier ones."""
+    numbers: dict[str, int] = {}
+    pattern = r'(<clipPath id="|clip-path="url\(#)(clip\d+)'
+    return re.sub(pattern, lambda found: f"{found[1]}clip{numbers.setdefault(found[2], len(numbers))}", svg)
 
 
 def _json(content: object) -> str:

@@ -28,6 +28,13 @@ _IGNORED = f"""\
 """
 
 
+class _SettingsLoader(yaml.BaseLoader):
+    """Leaves tags such as !!python/name alone, so that reading a site's settings runs none of its code."""
+
+
+_SettingsLoader.add_constructor("!ENV", lambda *_: None)  # where records go must not vary with the environment
+
+
 @dataclass(frozen=True)
 class Site:
     config: Path
@@ -103,9 +110,8 @@ def _is_ignored(root: Path, path: str) -> bool:
 
 
 def _settings(config: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
-    # BaseLoader leaves tags such as !!python/name alone, so reading a site's settings runs none of its code.
     try:
-        settings = yaml.load(config.read_bytes(), yaml.BaseLoader) or {}
+        settings = yaml.load(config.read_bytes(), _SettingsLoader) or {}
     except yaml.YAMLError as error:
         raise EngineError(f"{config} is not valid YAML. Mend it, or pass --no-site.\n{error}") from error
     if not isinstance(settings, dict):

@@ -23,7 +23,8 @@ def per_success(view: View) -> Iterator[Figure]:
     scale = rows.scale(zero=True)
     caption = f"All spend, failed runs included, over full successes. {interval_note(view, 'cps')}{rows.left_out}"
     if parts and not scale.log:
-        chart = rows.frame([*_bars(view, rows, parts, scale), rows.intervals(scale, stroke=INK, strokeWidth=1.5)])
+        whiskers = [rows.intervals(scale, stroke=ink, strokeWidth=width) for ink, width in ((PAPER, 3.5), (INK, 1.5))]
+        chart = rows.frame([*_bars(view, rows, parts, scale), *whiskers])
         title = "Cost per success, by component" if len(parts) > 1 else "Cost per success"
         yield Figure("cost-by-component", "matrix", title, caption, chart, shrinks=True)
         return

@@ -77,12 +77,13 @@ def place(dots: Sequence[Dot], plot: Box, taken: Sequence[Box] = ()) -> list[Lab
     marks = [Box.at(dot.x, dot.y, _DOT) for dot in dots]
     texts, lines = list(taken), list[Box]()
     labels = []
-    for dot in dots:
+    for dot, mark in zip(dots, marks, strict=True):
+        others = [other for other in marks if not other.meets(mark)]  # a line through one would seem to be its own
         for label in _spots(dot) if dot.text else ():
             if not plot.holds(label.box) or any(label.box.meets(box) for box in (*texts, *marks, *lines)):
                 continue
             line = _along(label)
-            if not any(step.meets(box) for step in line for box in texts):
+            if not any(step.meets(box) for step in line for box in (*texts, *others)):
                 labels.append(label)
                 texts.append(label.box)
                 lines += line

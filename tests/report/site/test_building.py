@@ -1,0 +1,99 @@
+import re
+import socket
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from engine.report.site.scaffold import ensure_site
+from tests.cli.running import engine, names_in, shell, write
+from tests.log.projects import POLICY, decide, results
+
+OWN_SITE = """\
+site_name: Ours
+nav: [index.md]
+markdown_extensions:
+  - pymdownx.superfences:
+      custom_fences: [{name: m, class: m, format: !!python/name:pymdownx.superfences.fence_code_format }]
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(empty_folder):
+    results()
+
+
+def test_plain_mkdocs_builds_a_new_site_before_and_after_the_first_decision():
+    assert len(ensure_site(Path()).created) == 4 and ensure_site(Path()).created == []
+    shell("mkdocs build --strict")
+    decided = decide()
+    shell("mkdocs build --strict")
+    assert f"decisions/p/{decided}/index.html" in Path("_site/index.html").read_text("utf-8")
+
+
+def test_a_fresh_clone_builds_with_every_link_whole_and_stays_clean():
+    decide(), decide(text=POLICY.replace("80%", "70%"))
+    tracked = shell("git init -q && git add . && git commit -qm first && git clean -qxfd && git ls-files").out
+    assert not re.search(r"assets/|site/index.md|decisions/(p/)?(index.md|\w+\.(js|svg))", tracked)
+    ran = engine("site", "build")
+    assert (ran.code, ran.out) == (0, "The site is built. Open _site/index.html\n")
+    assert shell("git status --porcelain").out == ""
+    for page in Path("_site").rglob("index.html"):
+        for link in re.findall(r'(?:href|src)="([^"#:]+)"', page.read_text("utf-8")):
+            assert (page.parent / link).exists(), (page, link)
+
+
+@pytest.mark.parametrize("inherited", [False, True])
+def test_it_fits_into_a_site_above_the_current_folder(monkeypatch, empty_folder, inherited):
+    docs = "handbook" if inherited else "docs"
+    config = write("mkdocs.yml", OWN_SITE + "INHERIT: base.yml\n" * inherited).read_text()
+    write("base.yml", "docs_dir: handbook\n"), write(f"{docs}/index.md", "# Ours\n")
+    monkeypatch.chdir(results(path="evals/r.csv").parent)
+    decided = decide()
+    assert engine("site", "build").out == "The site is built. Open ../_site/decisions/index.html\n"
+    assert engine("verify").code == 0
+    assert (empty_folder / "mkdocs.yml").read_text() == config and names_in() == ["p.yaml", "r.csv"]
+    assert names_in(empty_folder / docs) == ["decisions", "index.md"]
+    assert (empty_folder / f"_site/decisions/p/{decided}/index.html").is_file()
+
+
+@pytest.mark.parametrize(("has_build_output", "docs"), [(False, "site"), (True, "decision-site")])
+def test_the_usual_python_gitignore_does_not_hide_the_records(has_build_output, docs):
+    write(".gitignore", "/site")
+    if has_build_output:
+        write("site/old.html", "")
+    shell("git init -q")
+    decided = decide()
+    tracked = shell("git add . && git ls-files").out
+    assert f"{docs}/decisions/p/{decided}/decision.json" in tracked and "old.html" not in tracked
+
+
+@pytest.mark.parametrize("config", ["a: [", "- a list", "docs_dir: !ENV [DOCS, docs]", "docs_dir: !ENV DOCS"])
+def test_a_configuration_that_cannot_be_followed_is_named(config):
+    write("mkdocs.yml", config)
+    ran = engine("decide", write("p.yaml", POLICY))
+    assert ran.code == 2 and "mkdocs.yml" in ran.err and "bug" not in ran.err
+
+
+def test_a_broken_link_fails_the_build():
+    decide()
+    write("site/own.md", "[gone](gone.md)")
+    ran = engine("site", "build")
+    assert ran.code == 2 and "gone.md" in ran.err
+
+
+def test_serve_listens_on_loopback_and_says_when_the_port_is_taken():
+    decided = decide()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port} is in use" in shell(f"engine site serve --port {port}", code=2).err
+    command = [sys.executable, "-m", "engine", "site", "serve", "--port", str(port)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert f"http://127.0.0.1:{port}/" in next(line for line in server.stderr if "Serving on" in line)
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}") as home:
+                assert decided in home.read().decode()
+        finally:
+            server.terminate()

@@ -1,0 +1,106 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from engine.log.differences import differences
+from engine.log.records import Record
+from engine.verdict.decision import Decision, Estimate
+from tests.cli.running import engine, table, write
+from tests.log.projects import DECISIONS, POLICY, decide, results, snapshot
+
+
+@pytest.fixture
+def record(empty_folder):
+    results()
+    return Record(DECISIONS / "p" / decide())
+
+
+def test_an_untouched_record_is_the_same_and_nothing_is_written(record):
+    write("p.yaml", "It no longer matters what stands here.")
+    before = snapshot(".")
+    ran = engine("verify")
+    assert (ran.code, ran.out) == (0, f"p/{record.id}: same\n1 decision: 1 same.\n")
+    assert snapshot(".") == before
+
+
+def test_other_line_ends_are_no_edit(record):
+    for path in snapshot(record.folder):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert engine("verify").code == 0
+
+
+def test_changed_gone_and_moved_data(record):
+    shutil.copy("r.csv", "kept.csv")
+    results(wins=94)
+    ran = engine("verify")
+    assert ran.code == 3 and "data changed\n  r.csv has changed" in ran.out
+    Path("r.csv").unlink()
+    ran = engine("verify")
+    assert ran.code == 3 and "data gone\n  r.csv is gone" in ran.out
+    assert engine("verify", "--data", "kept.csv").code == 0
+    assert engine("verify", "--data", "nowhere.csv").code == 2
+
+
+@pytest.mark.parametrize("name", ["decision.json", "policy.yaml", "index.md", "charts/checks.svg", "checksums.json"])
+def test_an_edit_to_any_file_shows(record, name):
+    with (record.folder / name).open("a") as file:
+        file.write("#")
+    ran = engine("verify")
+    assert ran.code == 1 and f"record edited\n  {name}" in ran.out
+
+
+def test_an_edited_entry_shows(record):
+    [entry] = (DECISIONS / "p/history").iterdir()
+    entry.write_text(entry.read_text().replace('"go"', '"no-go"'))
+    ran = engine("verify")
+    assert ran.code == 1 and "record edited" in ran.out
+
+
+def test_figures_that_differ_are_named(record):
+    decision = record.decision()
+    decision.candidates["A"].metrics["success_rate"].value = 0.97
+    decision.provenance.methods = 0
+    shutil.rmtree(record.folder)
+    record.store(decision, POLICY, {"index.md": ""})
+    ran = engine("verify")
+    assert ran.code == 1 and "version 0 of the methods" in ran.out
+    assert "candidates.A.metrics.success_rate.value: stored 0.97, now 0.95" in ran.out
+
+
+def test_new_wording_and_new_figures_are_no_difference(record):
+    stored = Decision.model_validate(record.decision().model_dump(exclude={"scorecard"}))
+    now = record.decision()
+    now.reason = "Better words."
+    now.candidates["A"].metrics["novel"] = Estimate(value=1)
+    assert differences(stored, now) == []
+    now.verdict = "no-go"
+    assert differences(stored, now) == ['verdict: stored "go", now "no-go"']
+
+
+def test_overrides_and_a_pattern_that_now_matches_more_are_replayed(empty_folder):
+    rows = ((name, task, task < 95, "2020-01-01") for name in "ABC" for task in range(100))
+    write("r1.csv", table("candidate,task,passed,time", rows))
+    decide("--candidate", "B", "--incumbent", "A", "--max-age", "3", text=POLICY.replace("r.csv", "'r*.csv'"))
+    results(path="r2.csv")
+    assert engine("verify").code == 0
+
+
+def test_choosing_records(record):
+    results(wins=94)
+    latest, other = decide(), decide(name="q")
+
+    def checked(*arguments):
+        return {line.split(":")[0] for line in engine("verify", *arguments).out.splitlines() if line[1] == "/"}
+
+    assert checked("p") == checked("p.yaml") == {f"p/{record.id}", f"p/{latest}"}
+    assert checked("--latest") == {f"p/{latest}", f"q/{other}"}
+    assert checked(record.id[:6]) == {f"p/{record.id}"}
+    assert engine("verify", "typo").code == 2
+
+
+def test_having_nothing_to_verify_is_no_success(empty_folder):
+    assert engine("verify").code == 2
+    write("mkdocs.yml", "site_name: x")
+    ran = engine("verify")
+    assert ran.code == 2 and "engine decide" in ran.err
