@@ -7,6 +7,7 @@ import numpy as np
 from engine.stats.distributions import binomial_quantile, normal_critical
 from engine.stats.interval import Array, Interval
 from engine.stats.sample import Influence, Powers, settled
+from engine.stats.unseen import unseen_units
 
 
 def interpolation(rows: Array, share: float) -> tuple[Array, Array, Array]:
@@ -29,8 +30,13 @@ def design_effect(sums: Mapping[Powers, Array], share: float) -> Array:
     return np.clip(np.where(is_near & (found < 1), measured, every_row_alike), 1, every_row_alike)
 
 
-def bounding_ranks(rows: Array, effect: Array, share: float, alpha: float) -> tuple[Array, Array]:
-    """The binomial rank bounds on `rows / effect` independent rows. A rank outside 1 to `rows` is no bound."""
+def bounding_ranks(
+    rows: Array, effect: Array, share: float, alpha: float, units: Array | None = None
+) -> tuple[Array, Array]:
+    """The binomial rank bounds on `rows / effect` independent rows. A rank outside 1 to `rows` is no bound.
+
+    However many rows the `units` have, they may have missed a few whose rows all lie beyond the bound.
+    """
     effective = np.floor(np.nan_to_num(rows / effect) + 1e-6)
     counts, where = np.unique(effective, return_inverse=True)
     lower, upper = (
@@ -40,16 +46,22 @@ def bounding_ranks(rows: Array, effect: Array, share: float, alpha: float) -> tu
     step = rows / np.maximum(effective, 1)
     # Each effective row stands for a run of real ones: take that run's outer end.
     low = np.where(lower > 0, np.floor((lower - 1) * step + 1e-6) + 1, 0)
-    return low, np.where(upper < effective, np.ceil((upper + 1) * step - 1e-6), rows + 1)
+    high = np.where(upper < effective, np.ceil((upper + 1) * step - 1e-6), rows + 1)
+    units, between_units = rows if units is None else units, share * (1 - share) * (effect - 1) / rows
+    below, above = (
+        np.ceil(rows * side / (1 - unseen_units(between_units, side / units, units, alpha) / units) - 1e-6)
+        for side in (share, 1 - share)
+    )
+    return np.clip(np.fmin(low, rows + 1 - above), 0, None), np.clip(np.fmax(high, below), None, rows + 1)
 
 
-def grown_interval(found: Interval, extremes: tuple[Array, Array], independent_rows: Array, share: float, alpha: float,
+def grown_interval(found: Interval, extremes: tuple[Array, Array], units: Array, share: float, alpha: float,
                    factor: Array | float) -> Interval:  # fmt: skip
     """The interval that `factor` times the rows would give, if the values near the quantile lie as they do now."""
     reaches = []
     for bound, extreme, inside in ((found.low, extremes[0], 1 - share), (found.high, extremes[1], share)):
         # The extreme value becomes a bound once there are this many times the rows.
-        first = np.where(np.isfinite(bound), 1.0, np.ceil(np.log(alpha / 2) / np.log(inside)) / independent_rows)
+        first = np.where(np.isfinite(bound), 1.0, np.fmax(np.ceil(np.log(alpha / 2) / np.log(inside)) / units, 1))
         reach = np.abs(np.where(np.isfinite(bound), bound, extreme) - found.value)
         reaches.append(
             np.where((factor >= first) & (np.isfinite(bound) | (factor > 1)), reach * np.sqrt(first / factor), np.inf)
