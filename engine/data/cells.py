@@ -11,6 +11,7 @@ from engine.data import spellings
 from engine.data.columns import Column
 from engine.data.table import CellKind, quoted
 
+_VISIBLE = (("!", "~"), ("\xa1", "\u1ffe"), ("\u3001", "\ud7a3"))  # ranges of characters without a space among them
 _LARGEST = "1.7976931348623157e308"
 
 
@@ -50,7 +51,7 @@ def bad(column: Column, value_sql: str, kind: CellKind, convention: Convention, 
         if careful or column.storage != "text":
             return "CAST(NULL AS VARCHAR)"
         sql = column.sql
-        return f"CASE WHEN {_is_tidy(sql)} THEN NULL WHEN {_tidied(sql)} IS DISTINCT FROM {sql} THEN {sql} END"
+        return f"CASE {_when_tidy(sql, 'NULL')} WHEN {_tidied(sql)} IS DISTINCT FROM {sql} THEN {sql} END"
     if kind != "condition":
         text = f"CASE WHEN NOT {_among(f'lower({text})', spellings.NO_VALUE)} THEN {text} END"
     return f"CASE WHEN {value_sql} IS NULL THEN {text} END"
@@ -58,7 +59,7 @@ def bad(column: Column, value_sql: str, kind: CellKind, convention: Convention, 
 
 def is_filled(column: Column) -> str:
     if column.storage == "text":
-        return f"({column.sql} BETWEEN '!' AND '~' OR {trimmed(column.sql)} <> '')"
+        return f"({_visible(column.sql, _VISIBLE)} OR {trimmed(column.sql)} <> '')"
     return f"{column.sql} IS NOT NULL"
 
 
@@ -66,8 +67,18 @@ def trimmed(sql: str) -> str:
     return f"trim({sql}, {quoted(spellings.SPACES)})"
 
 
+def narrowed(sql: str) -> str:
+    """Digits and signs that were typed at full width, as plain ones."""
+    return f"translate({sql}, '０１２３４５６７８９．，％－＄', '0123456789.,%-$')"
+
+
 def _among(sql: str, words: tuple[str, ...]) -> str:
     return f"{sql} IN ({', '.join(map(quoted, words))})"
+
+
+def _first_of(ways: list[str], cell: str) -> str:
+    # Outside a CASE, DuckDB computes what the later ways share for every row, needed or not.
+    return f"CASE WHEN {cell} IS NOT NULL THEN coalesce({', '.join(ways)}) END"
 
 
 def _matches(sql: str, pattern: str) -> str:
@@ -78,11 +89,17 @@ def _replaced(sql: str, pattern: str, by: str) -> str:
     return f"regexp_replace({sql}, {quoted(pattern)}, {quoted(by)}, 'g')"
 
 
-def _is_tidy(sql: str) -> str:
-    """Trimming is slow, and needless between two visible ASCII characters."""
+def _when_tidy(sql: str, result: str) -> str:
+    """Trimming is slow, and needless between two visible characters. ASCII comes first, being the commonest."""
     # Unlike right() and IN, these run once for each entry of a Parquet dictionary, not for each row.
+    ends = (sql, f"substring({sql}, -1, 1)")
     is_no_nan = " AND ".join(f"{sql} <> {quoted(word)}" for word in spellings.NAN)
-    return f"{sql} BETWEEN '!' AND '~' AND substring({sql}, -1, 1) BETWEEN '!' AND '~' AND {is_no_nan}"
+    plain, other = (" AND ".join(_visible(end, ranges) for end in ends) for ranges in (_VISIBLE[:1], _VISIBLE))
+    return " ".join(f"WHEN {test} AND {is_no_nan} THEN {result}" for test in (plain, other))
+
+
+def _visible(sql: str, ranges: tuple[tuple[str, str], ...]) -> str:
+    return "(" + " OR ".join(f"{sql} BETWEEN '{first}' AND '{last}'" for first, last in ranges) + ")"
 
 
 def _tidied(sql: str) -> str:
@@ -93,7 +110,7 @@ def _as_text(column: Column, convention: Convention) -> str:
     sql = column.sql
     match column.storage:
         case "text":
-            return f"CASE WHEN {_is_tidy(sql)} THEN {sql} ELSE {_tidied(sql)} END"
+            return f"CASE {_when_tidy(sql, sql)} ELSE {_tidied(sql)} END"
         case "float":
             return (
                 f"CASE WHEN abs({sql}) < 1e18 AND {sql} = floor({sql}) THEN CAST(CAST({sql} AS BIGINT) AS VARCHAR)"
@@ -117,11 +134,15 @@ def _as_condition(column: Column) -> str:
             return (
                 f"CASE WHEN {sql} = 'true' OR {sql} = 'True' OR {sql} = '1' THEN TRUE"
                 f" WHEN {sql} = 'false' OR {sql} = 'False' OR {sql} = '0' THEN FALSE"
-                f" WHEN {_among(word, spellings.TRUE)} THEN TRUE WHEN {_among(word, spellings.FALSE)} THEN FALSE"
+                f"{_when_word(f'lower({sql})')}{_when_word(word)}"
                 f" WHEN {_matches(word, '1[.,]00?')} THEN TRUE WHEN {_matches(word, '0[.,]0+')} THEN FALSE END"
             )
         case _:
             return "CAST(NULL AS BOOLEAN)"
+
+
+def _when_word(word: str) -> str:
+    return f" WHEN {_among(word, spellings.TRUE)} THEN TRUE WHEN {_among(word, spellings.FALSE)} THEN FALSE"
 
 
 def _as_number(column: Column, convention: Convention, careful: bool) -> str:
@@ -137,8 +158,9 @@ def _as_number(column: Column, convention: Convention, careful: bool) -> str:
     ways = [plain, f"CASE lower({text}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 END"]
     if careful:
         # A cell that only one mark can explain is read by that mark, so the convention decides just `1,200`.
-        ways += [_decorated_number(text, mark) for mark in (",." if convention.decimal == "," else ".,")]
-    return f"coalesce({', '.join([column.number, *ways] if column.number else ways)})"
+        marks = ",." if convention.decimal == "," else ".,"
+        ways += [_decorated_number(narrowed(text), mark) for mark in marks]
+    return _first_of([column.number, *ways] if column.number else ways, sql)
 
 
 def _decorated_number(text: str, mark: str) -> str:
@@ -166,15 +188,15 @@ def _as_time(column: Column, convention: Convention, careful: bool) -> str:
         if convention.time_format.startswith("%Y-%d"):
             return stated
         # A workbook's own dates, and other files of the same policy, still come in ISO form.
-        return f"coalesce({stated}, {_iso_time(text, zone)})"
+        return _first_of([stated, _iso_time(text, zone)], sql)
     if column.storage != "text":
         sql = f"CAST({sql} AS DOUBLE)"
-        return f"coalesce({_epoch_time(sql, zone)}, {_packed_date(_as_text(column, convention))})"
+        return _first_of([_epoch_time(sql, zone), _packed_date(_as_text(column, convention))], sql)
     ways = [_iso_time(sql, zone), _epoch_time(f"TRY_CAST({sql} AS DOUBLE)", zone)]
     if careful:
         text = trimmed(sql)
         ways += [_iso_time(text, zone), _packed_date(text), _written_time(text, convention)]
-    return f"coalesce({', '.join(ways)})"
+    return _first_of(ways, sql)
 
 
 def _on_clock(instant: str, zone: str) -> str:
@@ -187,8 +209,10 @@ def _iso_time(text: str, zone: str) -> str:
     # A bare cast would also take `01-02-03`, drop an offset, and ignore `PM`.
     clock = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?"
     return (
-        f"CASE WHEN {text} LIKE '____-__-__' OR {text} LIKE '____-__-_____:__:__' OR {_matches(text, clock)}"
-        f" THEN TRY_CAST({text} AS TIMESTAMP) WHEN {_matches(text, clock + spellings.OFFSET)}"
+        f"CASE WHEN {text} LIKE '____-__-_____:__:__' OR {text} LIKE '____-__-__' THEN TRY_CAST({text} AS TIMESTAMP)"
+        f" WHEN {text} LIKE '____-__-_____:__' THEN TRY_CAST({text} || ':00' AS TIMESTAMP)"
+        f" WHEN {_matches(text, clock)} THEN TRY_CAST({text} AS TIMESTAMP)"
+        f" WHEN {_matches(text, clock + spellings.OFFSET)}"
         f" THEN {_on_clock(f'TRY_CAST({text} AS TIMESTAMPTZ)', zone)} END"
     )
 

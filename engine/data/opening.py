@@ -51,6 +51,8 @@ def open_table(spec: DataSpec, folder: Path, data: object = None, cluster: Clust
             hasher.finish()
             if loader:
                 loader.check_unchanged()
+    except MemoryError:
+        raise DataError("Memory ran out. Save large JSON documents and workbooks as Parquet or CSV.") from None
     except OSError as error:
         name = printable(Path(os.fsdecode(error.filename)).name) if error.filename else "The results"
         raise DataError(f"{name} could not be read: {error.strerror or type(error).__name__}.") from None

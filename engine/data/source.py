@@ -28,6 +28,11 @@ _SIGNATURES = {
 }
 
 
+def looks_like_utf16(text: str) -> bool:
+    """Without its byte-order mark, UTF-16 passes for UTF-8 that is half NULs."""
+    return text[:100].count("\0") > len(text[:100]) / 4
+
+
 class Layout(Protocol):
     """How the database scans a file. Files whose layouts are equal share one scan."""
 
@@ -102,8 +107,8 @@ class Source:
             if signature != own and start.startswith(signature):
                 raise self.error(f"despite its name, this file {problem}.")
 
-    def check_expansion(self, size: int) -> None:
-        if size > max(limits.EXPANSION_FLOOR_BYTES, limits.EXPANSION * self.file.real.stat().st_size):
+    def check_expansion(self, size: int, packed_size: int | None = None) -> None:
+        if size > max(limits.EXPANSION_FLOOR_BYTES, limits.EXPANSION * (packed_size or self.file.real.stat().st_size)):
             raise self.error(f"it unpacks to over {limits.EXPANSION} times its size, the limit. Unpack it yourself.")
 
     def lines(self) -> Iterator[str]:
@@ -147,10 +152,10 @@ class Source:
     def _gunzipped(self) -> Path:
         target = self.new_path()
         try:
-            with gzip.open(self.file.real) as packed, target.open("wb") as unpacked:
+            with self.file.real.open("rb") as raw, gzip.open(raw) as packed, target.open("wb") as unpacked:
                 while block := packed.read(limits.MEGABYTE):
                     unpacked.write(block)
-                    self.check_expansion(unpacked.tell())
+                    self.check_expansion(unpacked.tell(), raw.tell())
         except EOFError:
             raise self.error("the gzip stream is cut off. Copy or export the file again.") from None
         except (gzip.BadGzipFile, zlib.error):

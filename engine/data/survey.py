@@ -103,7 +103,8 @@ class Survey:
         if not doubtful:
             return "."
         semicolons = column[0].part.semicolons
-        shown = _marks_shown(column) or (_marks_shown(file) if semicolons else set())
+        around = _marks_shown(file)
+        shown = _marks_shown(column) or (around if semicolons or "," in around else set())
         commas = [sample for sample in doubtful if "," in sample.shape]
         points = len(doubtful) > len(commas)
         if not commas and "," not in shown and (shown or not semicolons):
@@ -142,11 +143,13 @@ class Survey:
 def _number_shape(column: Column) -> str:
     """A cell with its digits blurred, so that a column has few shapes. Plain numbers are spared the patterns."""
     sql, plain = column.sql, f"TRY_CAST({column.sql} AS DOUBLE)"
-    text = cells.trimmed(sql)
+    text = cells.narrowed(cells.trimmed(sql))
     return (
         f"CASE WHEN {column.number or 'NULL'} IS NOT NULL THEN NULL"
-        f" WHEN {plain} IS NOT NULL AND {sql} NOT LIKE '%.___' AND {sql} NOT LIKE '% %'"
-        f" THEN CASE WHEN {plain} > 1 THEN '11' ELSE '0' END || CASE WHEN contains({sql}, '.') THEN '.1' ELSE '' END"
+        f" WHEN {plain} IS NOT NULL AND {sql} NOT LIKE '% %'"
+        f" THEN CASE WHEN {plain} > 1 THEN '11' WHEN abs({plain}) >= 1 THEN '1' ELSE '0' END"
+        f" || CASE WHEN {sql} LIKE '%.___' AND abs({plain}) < 1000 THEN '.111'"
+        f" WHEN contains({sql}, '.') THEN '.1' ELSE '' END"
         f" WHEN regexp_matches({text}, {quoted(f'^(?:{_WITH_POINT.pattern}|{_WITH_COMMA.pattern})$')})"
         f" THEN regexp_replace(translate({text}, '23456789', '11111111'), '[01]{{5,}}', '11111', 'g') END"
     )
@@ -155,7 +158,7 @@ def _number_shape(column: Column) -> str:
 def _date_shape(column: Column) -> str:
     date = cells.written_date(cells.trimmed(column.sql))
     return (
-        f"CASE WHEN {column.sql} LIKE '____-__-__%' THEN NULL"
+        f"CASE WHEN {column.sql} LIKE '____-__-__%' OR TRY_CAST({column.sql} AS DOUBLE) IS NOT NULL THEN NULL"
         f" ELSE nullif(regexp_extract({date}, {quoted(f'^{spellings.UNORDERED_DATE}$')}), '') END"
     )
 

@@ -75,6 +75,8 @@ class UnionTable:
         if cell.kind == "time":
             if self.stated.time_format:
                 return "It does not fit data.time_format, which must describe the whole cell, clock and all."
+            if re.fullmatch(r"[45][0-9]{4}(\.[0-9]+)?", text):
+                return "This looks like a spreadsheet's count of days. Format the column as a date, and save it again."
             return (
                 "Write times as 2026-01-31 14:30:00 or in epoch seconds, or describe them with data.time_format. "
                 "If this column is not the time of a run, set data.columns.time to null."

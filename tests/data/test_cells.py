@@ -30,9 +30,11 @@ def test_other_conditions_are_bad(tmp_path, cell):
 
 NUMBERS = {
     "0.25": 0.25, " 1e-3 ": 0.001, "$0.25": 0.25, "-$3": -3, "$-3": -3, "($3.50)": -3.5, "0.25 €": 0.25, "0,25 €": 0.25,
-    "US$ 2": 2, "2 EUR": 2, "1e3 EUR": 1000, "￥3": 3, "3元": 3, "1,200.50": 1200.5, "1.200,50": 1200.5, "1,200,000": 1.2e6,
+    "US$ 2": 2, "2 EUR": 2, "1e3 EUR": 1000, "￥3": 3, "3元": 3, "1,200.50": 1200.5,
+    "1.200,50": 1200.5, "1,200,000": 1.2e6,
     "1 200": 1200, "1\u202f200,5": 1200.5, "1'200": 1200, "12,34,567": 1234567, "0,125": 0.125, "7.1%": 0.071,
-    "85 %": 0.85, "−2": -2, "True": 1, "false": 0, "\xa05": 5, "1.200": 1.2, "NA": None, "n/a": None, "NULL": None, "nan": None,
+    "85 %": 0.85, "−2": -2, "２８．６": 28.6, "True": 1, "false": 0, "\xa05": 5, "1.200": 1.2,
+    "NA": None, "n/a": None, "NULL": None, "nan": None,
 }  # fmt: skip
 
 
@@ -86,6 +88,13 @@ def test_each_file_has_its_own_decimal_mark(tmp_path):
     assert read(tmp_path, files, {"x": "number"})["x"] == [1250, 0.5, 1.25, 0.5]
 
 
+def test_a_decimal_comma_in_one_column_casts_doubt_on_the_points_in_another(tmp_path):
+    text, kinds = "cost;tokens\n0,25;1.200\n", {"cost": "number", "tokens": "number"}
+    assert read(tmp_path, {"r.csv": text}, kinds) == {"cost": [0.25], "tokens": [1200]}
+    with pytest.raises(DataError, match=r"column tokens: 1\.200 is ambiguous"):
+        read(tmp_path, {"r.tsv": text.replace(";", "\t")}, kinds)
+
+
 def test_a_stored_number_ignores_the_decimal_mark(tmp_path):
     files = {"r.jsonl": lines([{"x": 1.234}, {"x": "1.234"}])}
     assert read(tmp_path, files, {"x": "number"}, decimal=",")["x"] == [1.234, 1234]
@@ -107,10 +116,13 @@ def test_percentages_do_not_mix_with_bare_points(tmp_path):
     "cell",
     [
         "2026-01-15 14:30:00", "2026-01-15T14:30:00.000", "2026-01-15T06:30:00Z", "2026-01-15T01:30:00-05:00",
-        "2026-01-15 06:30:00 +0000", "2026-01-15 06:30:00 UTC", "2026-01-15T14:30", "2026-01-15 02:30:00 PM", " 2026/1/15 14:30",
+        "2026-01-15 06:30:00 +0000", "2026-01-15 06:30:00 UTC", "2026-01-15T14:30",
+        "2026-01-15 02:30:00 PM", " 2026/1/15 14:30",
         "1/15/2026 2:30 pm", "15/01/2026 14:30:00", "15.01.2026, 14:30", "1/15/26 14:30", "Jan 15, 2026 2:30 PM",
-        "15 January 2026 at 14:30", "Thursday, January 15th, 2026 2:30 p.m.", "Thu, 15 Jan 2026 06:30:00 GMT", "15-Jan-26 14:30",
-        "2026年1月15日 14:30", "2026/1/15 下午2:30:00", "2026-01-15 14:30:00,000", "1768458600", "1768458600000", "1768458600.0",
+        "15 January 2026 at 14:30", "Thursday, January 15th, 2026 2:30 p.m.",
+        "Thu, 15 Jan 2026 06:30:00 GMT", "15-Jan-26 14:30",
+        "2026年1月15日 14:30", "2026/1/15 下午2:30:00", "2026-01-15 14:30:00,000",
+        "1768458600", "1768458600000", "1768458600.0",
         "Thu Jan 15 2026 07:30:00 GMT+0100 (Central European Standard Time)",
     ],
 )  # fmt: skip
@@ -126,7 +138,7 @@ def test_dates(tmp_path, cell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["12.5", "46024", "2026-01-15 14:30:00 CST", "2026-02-30", "epoch", "infinity", "14:30", "45/45/2026"]
+    "cell", ["12.5", "2026-01-15 14:30:00 CST", "2026-02-30", "epoch", "infinity", "14:30", "45/45/2026"]
 )
 def test_other_times_are_bad(tmp_path, cell):
     with pytest.raises(DataError, match=r"row 2: bad.*time_format"):
@@ -137,6 +149,11 @@ def test_other_times_are_bad(tmp_path, cell):
 def test_an_ambiguous_date_names_the_setting(tmp_path, cells):
     with pytest.raises(DataError, match=r"r\.csv, row \d, column x.*data\.time_format"):
         column(tmp_path, cells, "time")
+
+
+def test_a_spreadsheets_day_number_is_named_as_such(tmp_path):
+    with pytest.raises(DataError, match="Format the column as a date"):
+        column(tmp_path, ["46083.33"], "time")
 
 
 def test_the_order_of_a_date_is_settled_by_the_column_or_the_policy(tmp_path):

@@ -87,7 +87,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name):
     assert read(tmp_path, {name: SAME[name]}, KINDS) == VALUES
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize(("name", "text"), [("r.csv", CSV), ("r.json", RECORDS), ("r.jsonl", RECORDS[0])])
 def test_another_encoding_must_be_declared(tmp_path, name, text, encoding):
     files = {name: (text if name == "r.csv" else json.dumps(text, ensure_ascii=False)).encode(encoding)}
@@ -107,6 +107,10 @@ REFUSED = {
     "open-quote.csv": (CSV + 'b,3,true,"secret', "row 5: a quote is not closed"),
     "late-bytes.csv": (LONG.encode() + b"secret\xff,3,true,1\n", "data.encoding"),
     "twice.csv": ("candidate,task,passed,cost,Cost\na,1,1,1,2\n", "2 columns named cost"),
+    "sorted.csv": (
+        "b,0,false,1\n" + CSV,
+        "row 1: it looks like a row of results, but the header is below it, in row 2",
+    ),
     "joined.csv": (CSV + CSV, "row 5: bad passed. This looks like a second header"),
     "json.csv": (lines(RECORDS), "is JSON"),
     "parquet.csv": (parquet(FRAME), "is Parquet"),
@@ -116,7 +120,7 @@ REFUSED = {
     "cut.csv.gz": (gzip.compress(LONG.encode())[:-9], "cut off"),
     "plain.csv.gz": (CSV, "not gzipped"),
     "cut.jsonl": (lines(RECORDS) + '\n{"candidate": "secret', "line 5: the JSON is cut off"),
-    "array.jsonl": (lines([RECORDS]), "line 1: each line"),
+    "array.jsonl": (json.dumps(RECORDS, indent=2), "line 1: each line"),
     "null.jsonl": (lines([*RECORDS, None]), "line 4: each line"),
     "twice.jsonl": (lines(RECORDS) + '{"cost": 1, "cost": 2}', "line 4: an object has two keys named cost"),
     "cases.jsonl": (lines([*RECORDS, {"Cost": 1}]), "2 columns named Cost"),
@@ -250,7 +254,8 @@ def test_frames(tmp_path, frame):
 
 def test_stored_types_keep_their_meaning(tmp_path):
     frame = pd.DataFrame({
-        "single": np.array([0.7], "float32"), "exact": [Decimal("7.00")], "flag": [True], "took": pd.to_timedelta(["1.5s"]),
+        "single": np.array([0.7], "float32"), "exact": [Decimal("7.00")], "flag": [True],
+        "took": pd.to_timedelta(["1.5s"]),
         "at": pd.to_datetime(["2026-01-01T20:00Z"]), "epoch": [1767297600000], "meta": [{"lang": "zh"}],
     })  # fmt: skip
     kinds = {

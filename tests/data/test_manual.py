@@ -13,7 +13,9 @@ PAGE = Path(__file__).parents[2] / "site/docs/inputs.md"
 
 
 def decided(folder, harness, logs, target):
-    (policy,) = [text for text in re.findall(r"```yaml\n(.*?)```", PAGE.read_text(), re.S) if f"format: {harness}" in text]
+    (policy,) = [
+        text for text in re.findall(r"```yaml\n(.*?)```", PAGE.read_text(), re.S) if f"format: {harness}" in text
+    ]
     (folder / "policy.yaml").write_text(policy)
     for log in (LOGS / harness).glob(logs):
         path = folder / target.format(log.name)

@@ -11,7 +11,7 @@ from engine.data import limits
 from engine.data.columns import Column, headed, text_column
 from engine.data.database import DuckDatabase
 from engine.data.formats import headers
-from engine.data.source import Source, Staged
+from engine.data.source import Source, Staged, looks_like_utf16
 from engine.data.table import quoted
 from engine.text import counted
 
@@ -81,7 +81,7 @@ def find_sheet(source: Source) -> Sheet:
     """The reading of the first rows that finds the policy's columns, or failing that is the most regular."""
     expected = headers.expected_names(source.spec)
     start = "".join(islice(filter(str.strip, source.lines()), headers.SAMPLE_ROWS))
-    if "\0" in start[:100]:
+    if looks_like_utf16(start):
         raise source.wrong_encoding()
     if start.lstrip().startswith(('{"', '[{"', "[\n", "[\r\n")):
         raise source.error("despite its name, this file is JSON. Rename it to end in .json or .jsonl.")
@@ -91,18 +91,20 @@ def find_sheet(source: Source) -> Sheet:
         filled = (row for row in _records(source, delimiter) if headers.extent(row[1]))
         if sample := list(islice(filled, headers.SAMPLE_ROWS)):
             at = headers.header_index([record for _, record in sample], expected)
-            (number, header), body = sample[at], [record for _, record in sample[at + 1 :]]
+            header, body = sample[at][1], [record for _, record in sample[at + 1 :]]
             # A delimiter that ends the header makes a column only if the rows have one too.
             width = max(headers.extent(header), min([len(header), *map(len, body)]))
             regular = sum(headers.extent(record) <= width <= len(record) for record in body) / max(len(body), 1)
             merit = (headers.names_found(header, expected), width > 1 and regular > 0.8, -at, width)
-            readings.append((merit, delimiter, number - 1, header, width, bool(body)))
+            readings.append((merit, delimiter, sample, at, width))
     if not readings:
         raise source.no_rows()
-    _, delimiter, above, header, width, has_rows = max(readings, key=lambda reading: reading[0])
-    if not has_rows:
+    _, delimiter, sample, at, width = max(readings, key=lambda reading: reading[0])
+    if at == len(sample) - 1:
         raise source.no_rows()
-    return Sheet(delimiter, above, headers.column_names(header, width, source))
+    headers.check_title(sample, at, source)
+    number, header = sample[at]
+    return Sheet(delimiter, number - 1, headers.column_names(header, width, source))
 
 
 class _DelimitedFile:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from engine.data import limits
 from engine.data.columns import folded
 from engine.data.source import Source
-from engine.data.spellings import SPACES
+from engine.data.spellings import FALSE, SPACES, TRUE
 from engine.policy.data_spec import DataSpec
 
 SAMPLE_ROWS = 2 * limits.TITLE_ROWS
+
+_NUMBER = re.compile(r"[-+$]?[0-9][0-9.,]*")
 
 Record = Sequence[str]
 
@@ -47,6 +49,21 @@ def header_index(sample: Sequence[Record], expected: set[str]) -> int:
     wide = [at for at in rows if extents[at] >= usual and 2 * sum(bool(cell.strip()) for cell in sample[at]) >= usual]
     named = [at for at in rows if names_found(sample[at], expected) and at <= min(wide, default=0) + 1]
     return next(iter([at for at in named if at in wide] or wide), 0)
+
+
+def check_title(sample: Sequence[tuple[int, Record]], header_at: int, source: Source) -> None:
+    """Sorting a file can move its header down, and the runs above it must not be skipped as a title."""
+    below = {_pattern(record) for _, record in sample[header_at + 1 :]}
+    for number, record in sample[:header_at]:
+        pattern = _pattern(record)
+        if pattern in below and "value" in pattern and sum(map(bool, pattern)) > 1:
+            problem = f"it looks like a row of results, but the header is below it, in row {sample[header_at][0]}."
+            raise source.error(f"{problem} Move the header to the top.", f"row {number}")
+
+
+def _pattern(record: Record) -> tuple[str, ...]:
+    cells = map(folded, record[: extent(record)])
+    return tuple(cell and ("value" if cell in TRUE + FALSE or _NUMBER.fullmatch(cell) else "text") for cell in cells)
 
 
 def column_names(header: Record, width: int, source: Source) -> tuple[str, ...]:

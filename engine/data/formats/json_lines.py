@@ -11,7 +11,7 @@ from typing import Any
 from engine.data import limits
 from engine.data.columns import Column, headed, json_column
 from engine.data.database import DuckDatabase, UnreadableError, path_literal
-from engine.data.source import Source, Staged
+from engine.data.source import Source, Staged, looks_like_utf16
 from engine.data.table import quoted
 from engine.text import label
 
@@ -87,7 +87,7 @@ def objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and object."""
     for number, line in enumerate(source.lines(), 1):
         if line.strip():
-            row = parse(source, line.rstrip(), f"line {number}")
+            row = None if line.lstrip().startswith("[") else parse(source, line.rstrip(), f"line {number}")
             if not isinstance(row, dict):
                 raise source.error(
                     "each line of JSON Lines must be an object. If the file is one array, rename it to end in .json.",
@@ -107,10 +107,10 @@ def parse(source: Source, text: str | bytes, place: str | None = None) -> Any:
     try:
         return json.loads(text, object_pairs_hook=unique)
     except json.JSONDecodeError as error:
-        if "\0" in error.doc[:100]:
+        if looks_like_utf16(error.doc):
             raise source.wrong_encoding() from None
         cut_off = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
-        problem = "the JSON is cut off" if cut_off else f"the JSON is cut off or not valid at column {error.colno}"
+        problem = "the JSON is cut off" if cut_off else f"this is not valid JSON, from column {error.colno}"
         raise source.error(f"{problem}. Mend it, or export the file again.", place or f"line {error.lineno}") from None
     except (RecursionError, ValueError):
         raise source.error("the JSON is nested too deeply, or holds a value that cannot be read.", place) from None

@@ -72,6 +72,7 @@ def _stage(source: Source, sheet: Any) -> Staged:
         raise source.no_rows()
     texts = [[str(cells.get(at, "")) for at in range(max(cells) + 1)] for _, cells in sample]
     at = headers.header_index(texts, headers.expected_names(source.spec))
+    headers.check_title([(number, text) for (number, _), text in zip(sample, texts, strict=True)], at, source)
     names = headers.column_names(texts[at], max(map(len, texts[at:])), source)
     numbers = []
 
