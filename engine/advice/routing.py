@@ -51,7 +51,7 @@ class _Router:
         final = self._chosen(offers)
         if (gap := final.single_success[final.best] - final.success) > self._drop + ROUNDING:
             raise Unavailable(
-                f"the best that the gates allow is {figure(-gap, 'points')} against {self._label(final.best)}",
+                f"the best that allowed routes reach is {figure(-gap, 'points')} against {self._label(final.best)}",
                 "Raise `routing.max_success_drop` to allow that.",
             )
         choices = [self._chosen(offers, fold) for fold in range(FOLDS)]
