@@ -65,6 +65,8 @@ def paired_contrast(pair: Pair, alpha: float, *, is_relative: bool) -> Interval:
     if not is_relative:
         reach = pair.reach(on_new, on_old.times(-1), alpha)
         low, high = widened(*reach.around(difference(new, old)), reach.around(difference(measured_new, measured_old)))
+        if (mine := pair.new.limits) and (theirs := pair.old.limits):
+            low, high = np.clip([low, high], mine[0] - theirs[1], mine[1] - theirs[0])
     else:
         reach = pair.reach(on_new.times(1 / new), on_old.times(-1 / old), alpha)
         least, most = widened(*reach.times(new), reach.times(old * measured_new / measured_old))

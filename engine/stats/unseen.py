@@ -23,7 +23,8 @@ def unseen_units(variance: Array, step: Array, units: Array, alpha: float) -> Ar
     wholly_missed = units * (1 - alpha ** (1 / units))
     # The score test at the interval's own level is enough, and this keeps a plain rate's interval Wilson's.
     enough = _score_root(spread, units, normal_critical(alpha), replaces=True)
-    return np.clip(np.nan_to_num(np.minimum(np.maximum(cautious, wholly_missed), enough)), 0, units)
+    count = np.minimum(np.maximum(cautious, wholly_missed), enough)
+    return np.asarray(np.clip(np.nan_to_num(count), 0, units))
 
 
 def _score_root(spread: Array, units: Array, critical: float, *, replaces: bool) -> Array:
