@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from engine.data.spark.literals import let, text
+from engine.data.spark.literals import case, let, text
 
 _Type = exp.DataType.Type
 _WHOLE = {
@@ -36,9 +36,9 @@ def cast(sql: str, to: exp.DataType, *, tries: bool) -> str:
         rounded = f"{word}(rint(TRY_CAST({sql} AS DOUBLE)) AS {_WHOLE[kind]})"
         return f"IF(typeof({sql}) = 'double', {rounded}, {word}({sql} AS {_WHOLE[kind]}))"
     if kind == _Type.DOUBLE:
-        return _try_double(sql) if tries else f"CAST({sql} AS DOUBLE)"
+        return _try_double(sql) if tries else f"double({sql})"
     if kind in _TEXT:
-        plain = f"CAST({sql} AS STRING)"
+        plain = f"string({sql})"
         return f"IF(typeof({sql}) IN ('double', 'float'), {let(plain, 'java', _RESPELLED)}, {plain})"
     if kind == _Type.JSON:
         return to_json(sql)
@@ -51,21 +51,19 @@ def to_json(sql: str) -> str:
 
 def _try_double(sql: str) -> str:
     """Java would read `5d` and `2f` as 5 and 2, and `0x1p3` as 8. It does not read `1_000`."""
-    written = f"CAST({sql} AS STRING)"
-    joined = f"regexp_replace({written}, '(?<=[0-9])_(?=[0-9])', '')"
-    return (
-        f"CASE WHEN typeof({sql}) <> 'string' THEN TRY_CAST({sql} AS DOUBLE)"
-        f" WHEN NOT {written} RLIKE '[0-9.][dDfFxX_]' THEN TRY_CAST({sql} AS DOUBLE)"
-        f" WHEN NOT {written} RLIKE '[dDfFxX]' THEN TRY_CAST({joined} AS DOUBLE) END"
-    )
+    written = f"string({sql})"
+    joined = f"translate(regexp_replace({written}, '(?<=[0-9])_(?=[0-9])', ''), 'dDfFxX', '??????')"
+    mended = case(f"regexp_like({written}, '[0-9.][dDfFxX_]')", joined, written)
+    return case(f"typeof({sql}) = 'string'", f"TRY_CAST({mended} AS DOUBLE)", f"TRY_CAST({sql} AS DOUBLE)")
 
 
 # Java writes 1.0E-5, 1.25E7 and NaN for DuckDB's 1e-05, 12500000.0 and nan.
 _EXPONENT = "TRY_CAST(substring_index(java, 'E', -1) AS INT)"
 _NEEDLESS_ZEROS = text(r"(?<=\.[0-9]{1,20})0+$")
-_RESPELLED = (
-    "CASE WHEN NOT contains(java, 'E') THEN replace(lower(java), 'infinity', 'inf')"
-    f" WHEN {_EXPONENT} BETWEEN -4 AND 15"
-    f" THEN regexp_replace(CAST(TRY_CAST(java AS DECIMAL(38, 21)) AS STRING), {_NEEDLESS_ZEROS}, '')"
-    f" ELSE regexp_replace(java, '([.]0)?E.*', '') || format_string('e%+03d', {_EXPONENT}) END"
+_RESPELLED = case(
+    "NOT contains(java, 'E')",
+    "replace(lower(java), 'infinity', 'inf')",
+    f"{_EXPONENT} BETWEEN -4 AND 15",
+    f"regexp_replace(string(TRY_CAST(java AS DECIMAL(38, 21))), {_NEEDLESS_ZEROS}, '')",
+    f"regexp_replace(java, '([.]0)?E.*', '') || format_string('e%+03d', {_EXPONENT})",
 )

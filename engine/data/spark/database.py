@@ -14,17 +14,19 @@ from numpy.typing import NDArray
 from py4j.protocol import Py4JError
 from pyspark import StorageLevel
 from pyspark.errors import PySparkException
+from pyspark.logger import PySparkLogger
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import BooleanType
 
-from engine.data.spark.dialect import translate
+from engine.data.spark.dialect import View, translate
 from engine.errors import DataError
 
 # A table of up to this many rows is held in one partition, which spares its queries their shuffles.
 SMALL_ROWS = 100_000
-# PySpark logs each error to these, with the values that caused it.
 _ERROR_LOGS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
 FAILURES = (PySparkException, Py4JError, ConnectionError)
+_COMPUTE = "compute the policy on these results"
+_ASK_SPARK = "Run again with ENGINE_DEBUG=1 for its own words, which may quote your data."
 _ADVICE = {
     "OutOfMemoryError": "Give Spark more memory with spark.driver.memory and spark.executor.memory.",
     "StackOverflowError": "Simplify the policy's longest expression or pattern.",
@@ -41,47 +43,40 @@ class SparkError(DataError):
         words = str(error)
         condition = error.getCondition() if isinstance(error, PySparkException) else None
         known = next((name for name in _ADVICE if name in words), None)
-        self.condition = known or condition or ""
-        name = self.condition if re.fullmatch(r"[\w.]+", self.condition) else type(error).__name__
-        super().__init__(f"Spark could not {doing} ({name}). {_ADVICE.get(self.condition, advice)}")
+        name = known or (condition if condition and re.fullmatch(r"[\w.]+", condition) else type(error).__name__)
+        details = f"\n{words}" if os.environ.get("ENGINE_DEBUG") else ""
+        super().__init__(f"Spark could not {doing} ({name}). {_ADVICE.get(name, advice)}{details}")
 
 
 @contextmanager
-def guarded(doing: str, advice: str) -> Iterator[None]:
-    def silence(_: logging.LogRecord) -> bool:
-        return False
+def guarded(doing: str, advice: str = _ASK_SPARK) -> Iterator[None]:
+    def silence(record: logging.LogRecord) -> bool:
+        return record.name not in _ERROR_LOGS and "py4j" not in record.pathname
 
-    # Loggers of PySpark's own class, which it must be left to create.
-    from pyspark.logger import PySparkLogger
-
-    logs = [PySparkLogger.getLogger(name) for name in _ERROR_LOGS]
+    # PySpark logs each error with the values that caused it, and Py4J logs Ctrl-C as a traceback.
+    logs = [*map(PySparkLogger.getLogger, _ERROR_LOGS), logging.getLogger()]
     for log in logs:
         log.addFilter(silence)
     try:
         yield
     except FAILURES as error:
-        raise SparkError(doing, advice, error) from (error if os.environ.get("ENGINE_DEBUG") else None)
+        raise SparkError(doing, advice, error) from None
     finally:
         for log in logs:
             log.removeFilter(silence)
-
-
-def _computing() -> Any:
-    return guarded("compute the policy on these results", "Spark's own log has the details.")
 
 
 class SparkDatabase:
     def __init__(self, session: SparkSession) -> None:
         self.session = session
         self._prefix = f"engine_{uuid.uuid4().hex[:12]}"
-        self._views: dict[str, str] = {}
-        self._conditions: dict[str, set[str]] = {}
+        self._views: dict[str, View] = {}
         self._stored: list[DataFrame] = []
 
     def close(self) -> None:
         with suppress(*FAILURES):  # a session that has died holds nothing
             for view in self._views.values():
-                self.session.catalog.dropTempView(view)
+                self.session.catalog.dropTempView(view.name)
             for frame in self._stored:
                 # `unpersist` does not reach a checkpoint. Spark Connect releases one when its frame is dropped.
                 if "_jdf" in vars(frame):
@@ -89,20 +84,20 @@ class SparkDatabase:
         self._stored.clear()
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        with _computing():
+        with guarded(_COMPUTE):
             return [tuple(row) for row in self._frame(sql).collect()]
 
     def arrays(self, sql: str) -> dict[str, NDArray[Any]]:
-        with _computing():
+        with guarded(_COMPUTE):
             table = self._frame(sql).toArrow()
         return {name: _array(column) for name, column in zip(table.column_names, table.columns, strict=True)}
 
     def keep(self, name: str, sql: str) -> None:
-        with _computing():
+        with guarded(_COMPUTE):
             self.register(name, self.stored(self._frame(sql)))
 
     def put(self, name: str, columns: Mapping[str, NDArray[np.float64] | NDArray[np.int64] | Sequence[str]]) -> None:
-        with _computing():
+        with guarded(_COMPUTE):
             self.register(name, self.lookup(columns))
 
     def lookup(self, columns: Mapping[str, Any]) -> DataFrame:
@@ -123,11 +118,12 @@ class SparkDatabase:
 
     def register(self, name: str, frame: DataFrame) -> None:
         """Makes a frame the table `name`. Its view has a name that cannot be one of the user's."""
-        frame.createOrReplaceTempView(self._views.setdefault(name, f"{self._prefix}_{len(self._views)}"))
-        self._conditions[name] = {field.name for field in frame.schema if isinstance(field.dataType, BooleanType)}
+        conditions = frozenset(field.name for field in frame.schema if isinstance(field.dataType, BooleanType))
+        self._views[name] = View(f"{self._prefix}_{name}", conditions)
+        frame.createOrReplaceTempView(self._views[name].name)
 
     def _frame(self, sql: str) -> DataFrame:
-        return self.session.sql(translate(sql, self._views, set().union(*self._conditions.values())))
+        return self.session.sql(translate(sql, self._views))
 
 
 def _array(column: Any) -> NDArray[Any]:

@@ -4,7 +4,8 @@ The result means the same in any session, ANSI or not and in any time zone, so n
 and functions that are not listed raise NotImplementedError: a guess could give another figure.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from sqlglot import exp
@@ -14,7 +15,7 @@ from sqlglot.generator import Generator
 from sqlglot.parsers.duckdb import DuckDBParser
 
 from engine.data.spark import casts, functions
-from engine.data.spark.literals import text
+from engine.data.spark.literals import case, text
 
 _SYNTAX = frozenset(
     """Add Alias And Anonymous Array Between BitwiseAnd BitwiseLeftShift BitwiseOr BitwiseRightShift Boolean CTE Case
@@ -23,6 +24,14 @@ _SYNTAX = frozenset(
     Table TableAlias TryCast Tuple Union Where Window WindowSpec With""".split()  # noqa: SIM905
 )
 _BACKSLASH, _TWO_BACKSLASHES = text("\\"), text("\\\\")
+
+
+@dataclass(frozen=True)
+class View:
+    """What Spark has for one of the engine's tables."""
+
+    name: str
+    conditions: frozenset[str] = frozenset()  # its BOOLEAN columns, which DuckDB would add up as they are
 
 
 class _Parser(DuckDBParser):
@@ -34,8 +43,7 @@ class _Parser(DuckDBParser):
     }
 
 
-def translate(sql: str, views: Mapping[str, str], conditions: Collection[str] = ()) -> str:
-    """`views` gives Spark's name for each table, and `conditions` names the tables' BOOLEAN columns."""
+def translate(sql: str, views: Mapping[str, View]) -> str:
     dialect = DuckDB()
     (tree,) = _Parser(dialect=dialect).parse(dialect.tokenize(sql), sql)
     assert tree is not None
@@ -44,8 +52,9 @@ def translate(sql: str, views: Mapping[str, str], conditions: Collection[str] = 
         raise NotImplementedError(f"{', '.join(sorted(unknown))} has no translation for Spark")
     own = {node.alias for node in nodes if isinstance(node, exp.CTE)}
     printer = _Printer(dialect="spark", identify=True, unsupported_level=ErrorLevel.RAISE, comments=False)
-    printer.views = {**views, **{name: name for name in own}}
-    printer.conditions = set(conditions)
+    printer.views = {**views, **{name: View(name) for name in own}}
+    used = [printer.views[node.name] for node in nodes if isinstance(node, exp.Table)]
+    printer.conditions = {column for view in used for column in view.conditions}
     for node in reversed(nodes):  # inner queries first
         if isinstance(node, exp.Alias) and printer.is_condition(node.this):
             printer.conditions.add(node.alias)
@@ -70,7 +79,7 @@ def _is_call(node: object, *names: str) -> bool:
 
 
 class _Printer(Generator):
-    views: Mapping[str, str]
+    views: Mapping[str, View]
     conditions: set[str]
 
     def is_condition(self, node: Any) -> bool:
@@ -113,6 +122,14 @@ class _Printer(Generator):
     def bitwiserightshift_sql(self, expression: exp.BitwiseRightShift) -> str:
         return self.func("shiftright", expression.left, expression.right, normalize=False)
 
+    def case_sql(self, expression: exp.Case) -> str:
+        subject = self.sql(expression, "this")
+        parts = []
+        for branch in expression.args["ifs"]:
+            test = self.sql(branch, "this")
+            parts += [f"`=`({subject}, {test})" if subject else test, self.sql(branch, "true")]
+        return case(*parts, self.sql(expression, "default") or "NULL")
+
     def cast_sql(self, expression: exp.Cast, safe_prefix: str | None = None) -> str:
         return casts.cast(self.sql(expression, "this"), expression.to, tries=isinstance(expression, exp.TryCast))
 
@@ -147,5 +164,22 @@ class _Printer(Generator):
         nulls = "FIRST" if expression.args.get("nulls_first") else "LAST"
         return ", ".join(f"{self.sql(key)} {direction} NULLS {nulls}" for key in keys)
 
+    def select_sql(self, expression: exp.Select) -> str:
+        """Spark sorts by an aggregate only if it is among the columns, so one that is not is sorted on outside."""
+        order = expression.args.get("order")
+        keys = [key for key in order.expressions if key.find(exp.Anonymous)] if order else []
+        if not (keys and expression.args.get("group")):
+            return super().select_sql(expression)
+        names = [column.alias_or_name or f"column{at}" for at, column in enumerate(expression.expressions)]
+        columns = [column.unalias().as_(name) for column, name in zip(expression.expressions, names, strict=True)]
+        for at, key in enumerate(keys):
+            columns.append(key.this.as_(f"sort_key{at}"))
+            key.set("this", exp.column(f"sort_key{at}"))
+        outer = exp.Select(expressions=[exp.column(name) for name in names])
+        for clause in ("order", "limit"):
+            outer.set(clause, expression.args.pop(clause, None))
+        expression.set("expressions", columns)
+        return super().select_sql(outer.from_(exp.Subquery(this=expression), copy=False))
+
     def table_sql(self, expression: exp.Table, sep: str = " AS ") -> str:
-        return f"`{self.views[expression.name]}` AS `{expression.alias_or_name}`"
+        return f"`{self.views[expression.name].name}` AS `{expression.alias_or_name}`"

@@ -10,6 +10,11 @@ def text(value: str) -> str:
     return f"'{value}'"
 
 
+def case(*parts: str) -> str:
+    """Condition, result, ... and default. Nested CASE keywords cost Spark's parser gigabytes of lookahead."""
+    return f"`when`({', '.join(parts)})"
+
+
 def let(value: str, name: str, body: str) -> str:
     """`body`, in which `name` stands for `value`. It is slow to run, but keeps a long `value` from being repeated."""
     return f"transform(array({value}), {name} -> {body})[0]"

@@ -35,7 +35,6 @@ READERS: dict[str, Reader] = {
     ".ndjson": json_lines.read,
     ".json": json_lines.read,
 }
-_ASK_THE_LOG = "Spark's own log has the details."
 
 
 @contextmanager
@@ -85,7 +84,7 @@ def _read_frame(database: SparkDatabase, frame: Any, table: str | None) -> tuple
         with guarded(f"open the table {printable(table)}", advice):
             frame = database.session.table(table)
             frame.schema  # noqa: B018  # Spark Connect looks the table up only now
-    with guarded(f"read {name}", _ASK_THE_LOG):
+    with guarded(f"read {name}"):
         reading = typed.read_frame(database, frame, name)
     return [Input(name, stem, partial(reading.digest, 0))], [reading]
 
@@ -103,7 +102,7 @@ def _read_files(spec: DataSpec, files: FileSet, hasher: Hasher) -> tuple[list[In
     hashes = {at: hasher.start(blocks(one.file.real)) for at, one in enumerate(files.files) if one.is_local}
     readings: list[Reading] = []
     for reader, sources in by_reader.items():
-        with guarded(f"read {listing((source.name for source in sources.values()), 3, 'or')}", _ASK_THE_LOG):
+        with guarded(f"read {listing((source.name for source in sources.values()), 3, 'or')}"):
             readings += reader(files, sources)
     readings.sort(key=lambda reading: min(reading.part.inputs))
     of_input = {index: reading for reading in readings for index in reading.part.inputs}

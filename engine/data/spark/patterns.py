@@ -37,8 +37,8 @@ def java_pattern(pattern: str) -> str:
 
 
 def for_replacing(pattern: str) -> str:
-    """Unlike Java, RE2 passes over an empty match that touches the match before it."""
-    return rf"(?>{java_pattern(pattern)})(?:(?!\G)|\A)"
+    """Unlike Java, RE2 passes over an empty match that touches the match before it, or splits a character."""
+    return rf"(?![\uDC00-\uDFFF])(?>{java_pattern(pattern)})(?:(?!\G)|\A)"
 
 
 def java_replacement(replacement: str) -> str:

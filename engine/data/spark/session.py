@@ -83,9 +83,7 @@ def _connect(url: str, stack: ExitStack) -> SparkSession:
     if not (_LOCAL.fullmatch(url) or _CLUSTER.fullmatch(url)):
         raise DataError("A Spark URL is local[*], spark://HOST:PORT, yarn, k8s://URL or, for Spark Connect, sc://HOST.")
     if url.startswith("sc://"):
-        from pyspark.sql.connect.session import SparkSession as ConnectSession
-
-        session = cast(SparkSession, ConnectSession(url))
+        session = _remote(url)
     elif running := SparkSession.getActiveSession():
         if running.conf.get("spark.master", None) != url:
             raise DataError("This process already runs Spark at another URL. Pass that session as spark=, or stop it.")
@@ -96,6 +94,19 @@ def _connect(url: str, stack: ExitStack) -> SparkSession:
     return session
 
 
+def _remote(url: str) -> SparkSession:
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+    from pyspark.sql.connect.session import SparkSession as ConnectSession
+
+    session = ConnectSession(url)
+    # By default it would wait ten minutes for a server that is not there.
+    patient = session.client.get_retry_policies()
+    session.client.set_retry_policies([DefaultPolicy(max_retries=3)])
+    session.version  # noqa: B018
+    session.client.set_retry_policies(patient)
+    return cast(SparkSession, session)
+
+
 def _start(url: str, stack: ExitStack) -> SparkSession:
     if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
         raise DataError("Spark needs Java 17 or later. Install it, or point JAVA_HOME at it.")
@@ -104,6 +115,10 @@ def _start(url: str, stack: ExitStack) -> SparkSession:
         # Spark would make its warehouse in the current folder.
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="engine-"))
         settings |= {**_THIS_MACHINE, "spark.sql.warehouse.dir": scratch}
+    if "SPARK_DRIVER_MEMORY" not in os.environ:
+        # Unlike a setting made here, this gives way to the user's spark-defaults.conf. Spark's own default is 1g.
+        os.environ["SPARK_DRIVER_MEMORY"] = "3g"
+        stack.callback(os.environ.pop, "SPARK_DRIVER_MEMORY", None)
     with _output_discarded():
         return SparkSession.builder.master(url).appName("engine").config(map=dict(settings)).getOrCreate()
 

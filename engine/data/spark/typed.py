@@ -108,9 +108,8 @@ def _reading(
         raise DataError(f"{name} has over {limits.COLUMNS:,} columns, the limit.")
     schema = rows.schema
     kinds = {f"c{at}": _kind(schema[f"c{at}"].dataType) for at in range(len(names))}
-    # Plain text, since a column that ignores letter case would merge two tasks.
-    texts = {column: sql.col(column).cast("string") for column, kind in kinds.items() if kind.id == "varchar"}
-    view = publish(database, rows.withColumns(texts), counts)
+    plain = {column: sql.col(column).cast(_plain(schema[column].dataType)) for column in kinds}
+    view = publish(database, rows.withColumns(plain), counts)
     columns = [
         headed(typed_column(names[at], column, kind, database, view), at)
         for at, (column, kind) in enumerate(kinds.items())
@@ -118,6 +117,13 @@ def _reading(
     layout = [(column.name, column.storage) for column in columns]
     digest = digests(database, view, [column.sql for column in columns], layout)
     return Reading(Part(name, sorted(counts), columns, lambda _: view), counts, lambda nth: f"row {nth}", digest)
+
+
+def _plain(kind: types.DataType) -> types.DataType:
+    """Without collations, since text that ignores letter case would merge two tasks."""
+    if isinstance(kind, types.StructType):
+        return types.StructType([types.StructField(field.name, _plain(field.dataType)) for field in kind.fields])
+    return types.StringType() if _DUCKDB_IDS.get(kind.typeName()) == "varchar" else kind
 
 
 def _kind(kind: types.DataType) -> _Kind:

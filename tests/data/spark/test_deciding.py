@@ -92,7 +92,7 @@ RUNS = "select 'x' as candidate, id as task, id % 10 > {} as passed, map('k', id
 
 def state(spark):
     stored = spark.sparkContext._jsc.getPersistentRDDs().keySet()
-    return spark.conf.getAll, [table.name for table in spark.catalog.listTables()], set(stored)
+    return spark.conf.getAll, spark.sql("show tables").collect(), set(stored)
 
 
 def test_a_dataframe_and_a_table(spark, tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from engine.data.database import DuckDatabase
-from engine.data.spark.dialect import translate
+from engine.data.spark.dialect import View, translate
 from engine.data.table import quoted
 from engine.errors import DataError
 from tests.data.spark.comparing import differences
@@ -96,6 +96,11 @@ def test_conditions_add_up(databases):
     assert found == expected
 
 
+def test_groups_sort_by_an_aggregate_that_is_not_selected(databases):
+    query = "select v from given group by v having count(*) > 1 order by count(*) desc, v limit 2"
+    assert answers(databases[1], list("aabbcccd"), query) == [("c",), ("a",)]
+
+
 def test_a_sum_does_not_depend_on_the_order_of_rows(databases):
     generator = random.Random(0)
     values = [generator.lognormvariate(0, 3) for _ in range(5000)]
@@ -109,12 +114,12 @@ def test_a_sum_does_not_depend_on_the_order_of_rows(databases):
 )
 def test_what_has_no_translation_is_refused(sql):
     with pytest.raises(NotImplementedError, match="no translation for Spark"):
-        translate(sql, {"t": "t"})
+        translate(sql, {"t": View("t")})
 
 
 def test_an_unknown_time_code_names_the_setting():
     with pytest.raises(DataError, match=r"data\.time_format cannot use %j"):
-        translate("select try_strptime(v, '%Y %j') from t", {"t": "t"})
+        translate("select try_strptime(v, '%Y %j') from t", {"t": View("t")})
 
 
 def test_sparks_own_words_are_not_passed_on(databases, capfd, caplog):

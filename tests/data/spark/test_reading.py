@@ -94,6 +94,14 @@ def test_parquet_types(spark, tmp_path):
     assert rows[0][10] == moment + timedelta(hours=8)
 
 
+def test_text_that_ignores_case_is_read_as_plain_text(spark, tmp_path):
+    tasks = "select id collate utf8_lcase as task from values ('a'), ('A') as ids(id)"
+    frame = spark.sql(f"select task, struct(task) as nested from ({tasks})")
+    with opened(tmp_path, ["unused"], spark, data=frame) as table:
+        query = table.select({"one": Cell("task", "text"), "two": Cell("nested.task", "text")})
+        assert table.database.rows(f"select count(distinct one), count(distinct two) from ({query})") == [(2, 2)]
+
+
 def test_a_column_for_each_candidate(spark, tmp_path):
     write(tmp_path, {"r.csv": "task,old,new\na,1,0\nb,,1\n"})
     kinds = [("candidate", "text"), ("task", "text"), ("passed", "condition")]
