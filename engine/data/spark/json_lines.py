@@ -17,7 +17,7 @@ _ONE_DOCUMENT = "Spark reads JSON only as JSON Lines, an object on each line. Co
 
 
 def read(files: FileSet, sources: Mapping[int, Source]) -> Iterator[Reading]:
-    lines = read_lines(files, sources, object=sql.expr(json_object("line")))
+    lines = read_lines(files, sources, sql.expr(json_object("line")).alias("object"))
     first = sources[min(sources)]
     for index, source in sources.items():
         if source.file.suffix == ".json" and (source.spec.rows or lines.counts[index] == 1):

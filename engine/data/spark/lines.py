@@ -18,7 +18,7 @@ class Lines:
     digest: Callable[[int], str]
 
 
-def read_lines(files: FileSet, sources: Mapping[int, Source], **more: Column) -> Lines:
+def read_lines(files: FileSet, sources: Mapping[int, Source], *more: Column) -> Lines:
     """`more` are further columns to store, which are computed from `line`."""
     for source in sources.values():
         if not source.is_utf8:
@@ -26,7 +26,7 @@ def read_lines(files: FileSet, sources: Mapping[int, Source], **more: Column) ->
     database = files.database
     reader = database.session.read.format("text").option("lineSep", "\n")
     frame = files.read(reader, list(sources), "file_block_start").toDF("line", "block", "input_index")
-    frame, counts = snapshot(database, frame.withColumns(more))
+    frame, counts = snapshot(database, frame.select("*", *more))
     for index, source in sources.items():
         if not counts[index]:
             raise source.no_rows()

@@ -83,26 +83,28 @@ def _connect(url: str, stack: ExitStack) -> SparkSession:
     if not (_LOCAL.fullmatch(url) or _CLUSTER.fullmatch(url)):
         raise DataError("A Spark URL is local[*], spark://HOST:PORT, yarn, k8s://URL or, for Spark Connect, sc://HOST.")
     if url.startswith("sc://"):
-        session = _remote(url)
-    elif running := SparkSession.getActiveSession():
-        if running.conf.get("spark.master", None) != url:
-            raise DataError("This process already runs Spark at another URL. Pass that session as spark=, or stop it.")
-        return running
-    else:
-        session = _start(url, stack)
-    stack.callback(session.stop)
-    return session
+        return _remote(url, stack)
+    running = SparkSession.getActiveSession()
+    if running and running.conf.get("spark.master", None) != url:
+        raise DataError("This process already runs Spark at another URL. Pass that session as spark=, or stop it.")
+    return running or _start(url, stack)
 
 
-def _remote(url: str) -> SparkSession:
+def _remote(url: str, stack: ExitStack) -> SparkSession:
     from pyspark.sql.connect.client.retries import DefaultPolicy
     from pyspark.sql.connect.session import SparkSession as ConnectSession
 
-    session = ConnectSession(url)
+    _default_variable("SPARK_CONNECT_MODE_ENABLED", "1", stack)  # pyspark.sql.functions goes by it
+    if ConnectSession.getActiveSession():
+        raise DataError("This process already has a Spark Connect session. Pass that as spark=, or stop it.")
+    session = ConnectSession.builder.remote(url).create()
+    stack.callback(session.stop)
     # By default it would wait ten minutes for a server that is not there.
     patient = session.client.get_retry_policies()
     session.client.set_retry_policies([DefaultPolicy(max_retries=3)])
+    session.release_session_on_close = False
     session.version  # noqa: B018
+    session.release_session_on_close = True
     session.client.set_retry_policies(patient)
     return cast(SparkSession, session)
 
@@ -115,12 +117,18 @@ def _start(url: str, stack: ExitStack) -> SparkSession:
         # Spark would make its warehouse in the current folder.
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="engine-"))
         settings |= {**_THIS_MACHINE, "spark.sql.warehouse.dir": scratch}
-    if "SPARK_DRIVER_MEMORY" not in os.environ:
-        # Unlike a setting made here, this gives way to the user's spark-defaults.conf. Spark's own default is 1g.
-        os.environ["SPARK_DRIVER_MEMORY"] = "3g"
-        stack.callback(os.environ.pop, "SPARK_DRIVER_MEMORY", None)
+    # Unlike a setting made here, this gives way to the user's spark-defaults.conf. Spark's own default is 1g.
+    _default_variable("SPARK_DRIVER_MEMORY", "3g", stack)
     with _output_discarded():
-        return SparkSession.builder.master(url).appName("engine").config(map=dict(settings)).getOrCreate()
+        session = SparkSession.builder.master(url).appName("engine").config(map=dict(settings)).getOrCreate()
+    stack.callback(session.stop)
+    return session
+
+
+def _default_variable(name: str, value: str, stack: ExitStack) -> None:
+    if name not in os.environ:
+        os.environ[name] = value
+        stack.callback(os.environ.pop, name, None)
 
 
 @contextmanager

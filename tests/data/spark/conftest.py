@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 from importlib.util import find_spec
 
 import pytest
@@ -16,7 +17,13 @@ def needs_spark():
 
 
 @pytest.fixture(scope="session")
-def spark(needs_spark, tmp_path_factory):
+def connect_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def spark(needs_spark, connect_port, tmp_path_factory):
     """A session whose settings are far from the defaults, since the engine may not lean on them."""
     from pyspark.sql import SparkSession
 
@@ -25,6 +32,9 @@ def spark(needs_spark, tmp_path_factory):
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
         "spark.driver.memory": "2g",
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(connect_port),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "OFF",

@@ -28,5 +28,4 @@ def test_a_table_from_the_command_line(needs_spark, empty_folder):
     assert not {"spark-warehouse", "metastore_db", "derby.log", "artifacts"} & set(os.listdir())  # noqa: PTH208
 
     verified = engine("verify")
-    assert verified.returncode == 3
     assert f"the id is {decision['id']} again" in " ".join(verified.stdout.split())

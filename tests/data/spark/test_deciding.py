@@ -5,6 +5,8 @@ import json
 import random
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import engine
@@ -110,6 +112,14 @@ def test_a_dataframe_and_a_table(spark, tmp_path):
     assert (table.path, table.sha256, table.rows) == ("table:all_rows", found.provenance.inputs[0].sha256, 60)
     assert state(spark) == before
     assert frame.storageLevel.useMemory
+
+
+def test_through_spark_connect(spark, connect_port, tmp_path):
+    (tmp_path / "r.csv").write_text('candidate,task,passed\nx,"a\nb",true\nx,c,false\n')
+    (tmp_path / "r.jsonl").write_text('{"candidate": "x", "task": 1, "passed": true}\n')
+    pq.write_table(pa.table({"candidate": ["x"], "task": [2], "passed": [True]}), tmp_path / "r.parquet")
+    same_decision(write_policy(tmp_path, SMALL), f"sc://127.0.0.1:{connect_port}", data=tmp_path / "r.*")
+    assert spark.range(3).count() == 3
 
 
 def test_a_bad_cell_has_the_same_error(spark, tmp_path):
