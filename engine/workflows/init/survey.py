@@ -132,7 +132,8 @@ class Survey:
         self, what: str, columns: Sequence[Column], kind: CellKind = "text", ending: str = "", *, careful: bool = False
     ) -> list[tuple[Any, ...]]:
         cells = {f"c{at}": Cell(column.name, kind) for at, column in enumerate(columns)}
-        return self._table.database.rows(f"SELECT {what} FROM ({self._table.select(cells, careful=careful)}) {ending}")
+        rows = self._table.select(cells, careful=careful or kind == "text")  # the quick reading does not trim text
+        return self._table.database.rows(f"SELECT {what} FROM ({rows}) {ending}")
 
 
 def _identifier(name: str) -> str:
