@@ -181,5 +181,10 @@ class _Printer(Generator):
         expression.set("expressions", columns)
         return super().select_sql(outer.from_(exp.Subquery(this=expression), copy=False))
 
+    def subquery_sql(self, expression: exp.Subquery, sep: str = " AS ") -> str:
+        """Spark would take the `WHERE (x)` after a query that has no name for its name and its column."""
+        is_nameless = isinstance(expression.parent, exp.From | exp.Join) and not expression.alias
+        return super().subquery_sql(expression, sep) + " AS nameless" * is_nameless
+
     def table_sql(self, expression: exp.Table, sep: str = " AS ") -> str:
         return f"`{self.views[expression.name].name}` AS `{expression.alias_or_name}`"

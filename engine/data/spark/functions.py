@@ -1,5 +1,6 @@
 """Each DuckDB function that the engine uses, in Spark SQL with the same meaning. One that is not here is refused."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -110,7 +111,7 @@ def _regexp_replace(subject: Argument, pattern: Argument, new: Argument, flags: 
 
 def _substring(subject: Argument, start: Argument, count: Argument) -> str:
     """In DuckDB, place 0 lies before the first character and a negative count looks back."""
-    if start.sql.isdigit() and int(start.sql) and count.sql.isdigit():
+    if re.fullmatch("-?[1-9][0-9]*", start.sql) and count.sql.isdigit():
         return f"substring({subject}, {start}, {count})"
     first = "CASE WHEN given.start >= 0 THEN given.start ELSE length(given.text) + given.start + 1 END"
     low, high = (f"greatest({end}({first}, {first} + given.count), 1)" for end in ("least", "greatest"))

@@ -40,7 +40,7 @@ def session_for(spark: object) -> Iterator[SparkSession]:
     """`spark` is a session, a URL, or None for the session that is running."""
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        warnings.filterwarnings("ignore", r"PySpark does not yet fully support pandas|\[RETRIES_EXCEEDED")
         with guarded("start", "Check the URL, that the cluster is up, and that Java 17 or later is installed."):
             session = _connect(spark, stack) if isinstance(spark, str) else _given(spark)
             _check(session)

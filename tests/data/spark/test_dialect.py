@@ -91,7 +91,7 @@ def test_expressions_mean_the_same(spark, databases, values, expressions, ansi):
 
 
 def test_conditions_add_up(databases):
-    query = f"select {', '.join(AGGREGATES)} from (select v, v > 2 as big from given)"
+    query = f"select {', '.join(AGGREGATES)} from (select v, v > 2 as big, v < 9 as small from given) where (small)"
     expected, found = (answers(database, np.array(NUMBERS), query) for database in databases)
     assert found == expected
 
