@@ -48,11 +48,13 @@ def bounding_ranks(
     low = np.where(lower > 0, np.floor((lower - 1) * step + 1e-6) + 1, 0)
     high = np.where(upper < effective, np.ceil((upper + 1) * step - 1e-6), rows + 1)
     units, between_units = rows if units is None else units, share * (1 - share) * (effect - 1) / rows
-    below, above = (
-        np.ceil(rows * side / (1 - unseen_units(between_units, side / units, units, alpha) / units) - 1e-6)
-        for side in (share, 1 - share)
-    )
-    return np.clip(np.fmin(low, rows + 1 - above), 0, None), np.clip(np.fmax(high, below), None, rows + 1)
+
+    def rows_within(side: float) -> Array:
+        seen = 1 - unseen_units(between_units, side / units, units, alpha) / units
+        # With enough units the extreme value is a bound, however alike their rows are.
+        return np.asarray(np.fmin(np.ceil(rows * side / seen - 1e-6), rows + (side**units > alpha)))
+
+    return np.fmin(low, rows + 1 - rows_within(1 - share)), np.fmax(high, rows_within(share))
 
 
 def grown_interval(found: Interval, extremes: tuple[Array, Array], units: Array, share: float, alpha: float,

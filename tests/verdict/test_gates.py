@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.deciding import PAIR, decide, gate, refusal, runs, statuses, table, values
@@ -205,7 +206,7 @@ def test_running_less_often_does_not_win_a_comparison_of_counts(metric):
 
 def test_many_trials_of_few_tasks_do_not_prove_a_far_quantile():
     check = gate(
-        runs(tasks=30, trials=10, latency=[trial / 10 for trial in range(10)] * 30), "metric: latency_p95, at_most: 5"
+        runs(tasks=30, trials=10, latency=np.random.default_rng(0).random(300)), "metric: latency_p95, at_most: 5"
     )
     assert (check.status, check.high) == ("inconclusive", None)
     assert 59 <= check.tasks_needed <= 80
