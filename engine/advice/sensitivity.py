@@ -86,6 +86,8 @@ class Contest:
         holds = f"until {what} is {' or '.join(clauses)}" if clauses else f"whatever {what}"
         sentence = f"{self._labels[0]} is the cheapest per success{' of those in the running' * bool(self.left_out)} "
         sentence += f"{holds}."
+        if tied := [switch.to for switch in switches.values() if same(switch.scale, 1)]:
+            sentence = f"{self._labels[0]} and {self._labels[self._names.index(tied[0])]} cost the same per success."
         lines = self._lines([*shown, *range(len(self._sides))][:MOST_LINES], difference(self._cps, parts), parts)
         return Sensitivity(cheapest=self._names[0], price=price, **switches, lines=lines, sentence=sentence)
 

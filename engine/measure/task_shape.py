@@ -15,6 +15,7 @@ class TaskShape:
         identity = self._runs.inputs.identity
         runs = Selection(None).count(whole)
         self.tasks = whole.total(per="task")
+        self.clusters = whole.total(per="unit") if "cluster" in identity else None
         self.fewest_trials, self.most_trials = (
             whole.aggregate(f"{end}({whole.term(runs)})", "task") for end in ("min", "max")
         )

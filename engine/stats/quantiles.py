@@ -30,9 +30,7 @@ def design_effect(sums: Mapping[Powers, Array], share: float) -> Array:
     return np.clip(np.where(is_near & (found < 1), measured, every_row_alike), 1, every_row_alike)
 
 
-def bounding_ranks(
-    rows: Array, effect: Array, share: float, alpha: float, units: Array | None = None
-) -> tuple[Array, Array]:
+def bounding_ranks(rows: Array, effect: Array, share: float, alpha: float, units: Array) -> tuple[Array, Array]:
     """The binomial rank bounds on `rows / effect` independent rows. A rank outside 1 to `rows` is no bound.
 
     However many rows the `units` have, they may have missed a few whose rows all lie beyond the bound.
@@ -47,7 +45,7 @@ def bounding_ranks(
     # Each effective row stands for a run of real ones: take that run's outer end.
     low = np.where(lower > 0, np.floor((lower - 1) * step + 1e-6) + 1, 0)
     high = np.where(upper < effective, np.ceil((upper + 1) * step - 1e-6), rows + 1)
-    units, between_units = rows if units is None else units, share * (1 - share) * (effect - 1) / rows
+    between_units = share * (1 - share) * (effect - 1) / rows
 
     def rows_within(side: float) -> Array:
         seen = 1 - unseen_units(between_units, side / units, units, alpha) / units

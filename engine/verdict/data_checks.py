@@ -98,7 +98,7 @@ class DataChecks:
                 stock, rule = self._study.runs.stock[side], self._study.runs.inputs.value("role('judged')", "condition")
                 columns = listing((f"`{label(column)}`" for column in sorted(rule.columns)), last="or")
                 yield (
-                    f"Only {stock.judged:,} of {counted(stock.runs, 'run')} of {self._question.labels[side]} are "
+                    f"{stock.judged:,} of {counted(stock.runs, 'run')} of {self._question.labels[side]} are "
                     f"judged, and {figure(least, 'rate')} must be: `success.full` gives a blank"
                     + (f", from {columns}." if columns else "."),
                     "Judge the other runs, or say what a blank means with `coalesce()`.",
@@ -117,10 +117,13 @@ class DataChecks:
         for other in self._question.others(candidate):
             shared, most = overlap.shared[candidate, other], max(tasks[candidate], tasks[other])
             if shared < most * (1 if is_strict else LEAST_SHARED * (1 - ROUNDING)):
+                short, full = (candidate, other) if tasks[other] >= tasks[candidate] else (other, candidate)
                 yield (
-                    f"{labels[candidate]} has {counted(tasks[candidate], 'task')} and {labels[other]} has "
-                    f"{tasks[other]:,.0f}, but they share {shared:,.0f}.",
-                    advice.replace("to `common`, or ", "") if not is_strict else advice,
+                    f"{labels[short]} lacks {tasks[full] - shared:,.0f} of the {counted(tasks[full], 'task')} "
+                    f"of {labels[full]}.",
+                    advice
+                    if is_strict
+                    else "Run them on the same tasks, or set `data.pairing: none` for split traffic.",
                 )
 
     def _mix(self, candidate: int) -> Doubts:

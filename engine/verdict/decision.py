@@ -49,6 +49,7 @@ class Totals(Part):
 
     runs: int
     tasks: int
+    clusters: int | None = None
     successes: int
     partial: int
     failures: int

@@ -124,6 +124,7 @@ class Details:
         return Totals(
             runs=stock.runs,
             tasks=int(self._study.shape.tasks()[candidate]),
+            clusters=int(clusters()[candidate]) if (clusters := self._study.shape.clusters) else None,
             successes=stock.successes,
             partial=stock.partial,
             failures=stock.runs - stock.successes - stock.partial,

@@ -29,6 +29,8 @@ def interval(estimate: Estimate, unit: str | None, currency: str | None = None, 
         return "" if estimate.high is None else f"up to {high}"
     if estimate.high is None:
         return f"{low} or more"
+    if estimate.low == estimate.high:
+        return ""
     number, _, suffix = low.partition(" ")
     return f"{number if suffix else low} to {high}"
 

@@ -74,9 +74,7 @@ def _severity(decision: Decision, subject: Candidate) -> str | None:
     totals = subject.totals
     if totals is None:
         return None
-    if totals.successes == totals.runs:
-        return f"None of its {counted(totals.runs, 'run')} failed."
-    line = f"{totals.failures:,} of {counted(totals.runs, 'run')} failed"
+    line = f"{totals.failures:,} of {counted(totals.runs, 'run')} failed" if totals.failures else "No run failed"
     line += f" and {totals.partial:,} only partly succeeded" if totals.partial else ""
     if totals.spend and totals.failure_spend:
         line += f", which took {figure(totals.failure_spend / totals.spend, 'rate')} of the spend"
@@ -84,7 +82,7 @@ def _severity(decision: Decision, subject: Candidate) -> str | None:
         name: check for name, check in subject.checks.items() if check.unit == "count" and check.bound == "at_most"
     }
     broken = [printable(name) for name, check in blocking(counts, "fail").items() if check.basis == "observed"]
-    line += f". Some break {listing(broken)}" if broken else ""
+    line += f". It breaks {listing(broken)}" if broken else ""
     commonest = subject.failure_groups[0] if subject.failure_groups else None
     if commonest and not commonest.reason.startswith("("):
         line += f". The commonest reason is {commonest.reason} ({counted(commonest.runs, 'run')})"
@@ -102,8 +100,10 @@ def _trust(decision: Decision, subject: Candidate) -> str:
         return " ".join(doubts) or "The figures come from a summary table, so the runs behind them were not checked."
     line = f"It rests on {counted(totals.tasks, 'task')} and {counted(totals.runs, 'run')}, "
     line += f"of which {totals.unjudged:,} unjudged count as failures." if totals.unjudged else "all judged."
-    if totals.tasks < FEWEST_TASKS:
-        line += f" The intervals are made for {FEWEST_TASKS} tasks or more."
+    if totals.clusters:
+        line += f" The tasks come from {counted(totals.clusters, 'cluster')}."
+    if (totals.clusters or totals.tasks) < FEWEST_TASKS:
+        line += f" The intervals are made for {FEWEST_TASKS} {'clusters' if totals.clusters else 'tasks'} or more."
     if (false_passes := subject.metrics.get("judge_false_pass_rate")) and false_passes.value is not None:
         line += f" The judge passed {figure(false_passes.value, 'rate')} of the audited runs that were wrong."
     return line

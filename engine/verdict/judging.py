@@ -8,6 +8,7 @@ import numpy as np
 from engine.measure.figure import Figure
 from engine.measure.study import Study
 from engine.policy import forms
+from engine.policy.catalogue import METRICS
 from engine.stats.interval import Array, Mask, same
 from engine.text import counted
 from engine.verdict import figures
@@ -56,6 +57,8 @@ class Judge:
         self.figure: Figure = study.ask(rule.metric, alpha, by=rule.for_each, versus=rule.versus)
         self.more_data = MoreData(rule, self.figure, study, alpha)
         self._own = study.ask(rule.metric, None, by=rule.for_each) if rule.versus and rule.metric.is_cps else None
+        compares_tallies = rule.versus and rule.metric.is_count and not isinstance(rule.metric.form, forms.TaskCount)
+        self._runs = study.ask(METRICS["tasks"], None, versus=rule.versus) if compares_tallies else None
 
     def check(self, candidate: int) -> Check:
         return as_check(self.rule, self.outcome((candidate, 0)), self._currency)
@@ -71,6 +74,13 @@ class Judge:
         is_value_within, _, may_be_within = (test[spot] for test in self._meets)
         stated, limit = measured(rule, Estimate.model_validate(found), self._currency)
         wanted = "0" if rule.never else f"{rule.bound.replace('_', ' ')} {limit}"
+        if unfair := self._unequal_runs(spot[0]):
+            doubt = {
+                "status": "inconclusive",
+                "reason": f"{stated}, but {unfair.reason}.",
+                "next_step": unfair.next_step,
+            }
+            return Outcome.model_validate(found | doubt)
         if found["status"] == "inconclusive":
             reason = f"{stated}, which does not show that it is {wanted}."
             return Outcome.model_validate({**found, "reason": reason, **self.more_data.at(spot)})
@@ -94,6 +104,14 @@ class Judge:
     def unmeasured(self, lack: Gap) -> Outcome:
         reason = f"{self.rule.subject} cannot be measured: {lack.reason}."
         return Outcome(status="inconclusive", reason=reason, next_step=lack.next_step)
+
+    def _unequal_runs(self, candidate: int) -> Gap | None:
+        """Fewer runs have fewer failures and cost less in all, which says nothing about the candidate."""
+        mine, theirs = (side.known[candidate, 0] for side in self._runs.counts.values()) if self._runs else (0, 0)
+        if mine == theirs:
+            return None
+        lack = f"it has {counted(mine, 'run')} and the incumbent {theirs:,.0f}, so their totals do not compare"
+        return Gap(lack, "Compare a rate or a mean, or run both equally often.")
 
     def _has_no_success(self, spot: Spot) -> bool:
         """Cost per success then has no value, and is the worst there is."""

@@ -41,7 +41,7 @@ class MoreData:
         trials_help = bool(self._trials_would_do[spot]) if are_repeated else None
         which = "audited " if "truth" in rule.metric.needs else "such " if rule.metric.where or rule.for_each else ""
         step = f"About {needed:,} {which}tasks in all ({tasks:,.0f} now) would settle it"
-        step += f", for about {figure(cost, 'money', self._study.policy.cost.currency)} more." if cost else "."
+        step += f", at an extra cost of {figure(cost, 'money', self._study.policy.cost.currency)}." if cost else "."
         if trials_help is not None:
             step += " More trials of these tasks could too." if trials_help else " More trials alone would not."
         return {

@@ -78,4 +78,4 @@ def _why_chosen(question: Question, passing: list[int], ranking: Ranking) -> str
 def _continued(sentence: str) -> str:
     """The sentence as it reads after a colon. Names keep their case."""
     first = sentence.partition(" ")[0]
-    return sentence[0].lower() + sentence[1:] if first in ("For", "Where", "On", "Over", "The", "Only") else sentence
+    return sentence[0].lower() + sentence[1:] if first in ("For", "Where", "On", "Over", "The") else sentence

@@ -49,7 +49,7 @@ class Rule:
     @property
     def measure(self) -> str:
         """What is measured on each side, in words."""
-        what = f"the number of runs with {' '.join(self.never.split())}" if self.never else self.metric.name
+        what = f"the number of runs with `{' '.join(self.never.split())}`" if self.never else self.metric.name
         return printable(what + self._where)
 
     @property

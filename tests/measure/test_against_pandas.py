@@ -206,7 +206,7 @@ def test_trends():
         .trends
     )
     local = frame.time + pd.Timedelta(hours=8)
-    mondays = local - pd.to_timedelta(local.dt.weekday, "D")
+    mondays = local - pd.to_timedelta(local.dt.day_of_week, "D")
     spans = [(trends.days, local, "%Y-%m-%d"), (trends.weeks, mondays, "%Y-%m-%d"), (trends.hours, local, "%H")]
     for periods, times, form in spans:
         groups = dict(list(frame.groupby(times.dt.strftime(form))))

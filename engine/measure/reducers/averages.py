@@ -142,9 +142,11 @@ class _Terms:
         def ends(top: Array, one: Array) -> tuple[Point, Point]:
             # Values that never vary show no spread at all, unless they are plainly a yes or a no.
             varies, is_binary = lowest() < highest(), (top == 0) | (top == 1)
+            # Values from 0 to 1 look like a score, and a task that the sample missed may score nothing.
+            least = np.where((lowest() > 0) & (highest() <= 1), 0.0, lowest())
             low, high = (
-                np.where(varies, seen(), np.where(is_binary, end, np.nan)) if limit is None else one * limit
-                for seen, end, limit in zip((lowest, highest), (0.0, 1.0), stated, strict=True)
+                np.where(varies, seen, np.where(is_binary, end, np.nan)) if limit is None else one * limit
+                for seen, end, limit in zip((least, highest()), (0.0, 1.0), stated, strict=True)
             )
             return (low, one), (high, one)
 

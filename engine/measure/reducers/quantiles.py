@@ -43,15 +43,18 @@ def quantile(metric: Metric, form: forms.Quantile, inputs: Inputs) -> Reducer:
         def effect() -> Array:
             return design_effect({key: total() for key, total in sums.items()}, form.share)
 
+        def units() -> Array:
+            return order.rows**2 / sums[0, 2]()
+
         @cache
         def ranks() -> tuple[Array, Array]:
-            return bounding_ranks(order.rows, effect(), form.share, alpha)
+            return bounding_ranks(order.rows, effect(), form.share, alpha, units())
 
         low, high = order.at(lambda: ranks()[0]), order.at(lambda: ranks()[1])
 
         def estimate(factor: Array | float) -> Interval:
             found = Interval.around(value(), low(), high(), np.full(scope.size, np.nan))
-            return grown_interval(found, order.extremes, order.rows / effect(), form.share, alpha, factor)
+            return grown_interval(found, order.extremes, units(), form.share, alpha, factor)
 
         def resampled_value(resampled: Mapping[str, Array]) -> Array:
             """A resample with fewer runs within the cut has a higher quantile, by as many standard errors."""
