@@ -46,7 +46,8 @@ def value(sql: str, kind: CellKind) -> str:
 
 def bad(column: Column, value_sql: str, kind: CellKind, convention: Convention, *, careful: bool) -> str:
     """The cell's text if `value_sql` does not do it justice, else NULL."""
-    text = _as_text(column, convention)
+    # Only cells that could not be read get this far, so a short query matters more than a quick one.
+    text = _tidied(column.sql) if column.storage == "text" else _as_text(column, convention)
     if kind == "text":
         if careful or column.storage != "text":
             return "CAST(NULL AS VARCHAR)"

@@ -28,7 +28,7 @@ class Ratio:
 
 @dataclass(frozen=True)
 class CostPerSuccess:
-    pass
+    of: str = "row_cost()"
 
 
 @dataclass(frozen=True)

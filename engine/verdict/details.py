@@ -39,7 +39,7 @@ def prepare_details(inputs: Inputs) -> None:
 def component_metrics(policy: Policy) -> dict[str, Metric]:
     """Each cost component's part of the cost per success."""
     return {
-        name: Metric(name, "min", forms.Ratio(f"role('component {index}')", "succeeded()"), "", "money")
+        name: Metric(name, "min", forms.CostPerSuccess(f"role('component {index}')"), "", "money")
         for index, name in enumerate(policy.cost.components or ["cost"])
     }
 

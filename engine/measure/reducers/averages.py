@@ -57,8 +57,8 @@ def ratio(metric: Metric, form: forms.Ratio, inputs: Inputs) -> Reducer:
     return lambda scope, detail: _Terms(scope, selection, detail).average(metric, *selection.values, ends=ends)
 
 
-def cost_per_success(metric: Metric, _: forms.CostPerSuccess, inputs: Inputs) -> Reducer:
-    selection = select(inputs, metric, ("row_cost()", "number"), ("succeeded()", "condition"))
+def cost_per_success(metric: Metric, form: forms.CostPerSuccess, inputs: Inputs) -> Reducer:
+    selection = select(inputs, metric, (form.of, "number"), ("succeeded()", "condition"))
     prices = _prices(inputs)
 
     def reduce(scope: Scope, detail: Detail) -> Reduced:
