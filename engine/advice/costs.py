@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.measure.components import component_roles
 from engine.measure.inputs import Inputs
 from engine.measure.reduction import Later, Scope
 from engine.measure.side_values import side_values
@@ -26,8 +27,7 @@ def prepare_costs(inputs: Inputs) -> None:
 
 
 def component_expressions(policy: Policy) -> dict[str, str]:
-    names = policy.cost.components if policy.data.summary is None else {}
-    return {name: f"role('component {index}')" for index, name in enumerate(names)}
+    return component_roles(policy.cost.components if policy.data.summary is None else ())
 
 
 def fixed_components(policy: Policy) -> list[str]:

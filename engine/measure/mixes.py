@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from engine.data.table import quoted
+from engine.measure.components import component_roles
 from engine.measure.runs import Runs
 from engine.measure.segments import DRAWS, FOLDS
 from engine.stats.interval import Array, Index
@@ -69,7 +70,7 @@ class Mixed:
         """A policy's own expression on `row_cost()` cannot be priced again here, so it is blank rather than too low."""
         inputs = self._runs.inputs
         surcharge = "".join(f" + (paid_{column} - {column})" for column in fixed)
-        parts = [f"role('component {index}')" for index in range(len(inputs.policy.cost.components))]
+        parts = component_roles(inputs.policy.cost.components).values()
         totals = ("row_cost()", "role('cheapest')", "role('dearest')")
         changes = {name: f"case when false then {name} end" for name, one in inputs.inputs.items() if one.uses_cost}
         changes |= {(name := inputs.value(text, "number").name): name + surcharge for text in totals}

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from engine.measure.components import component_roles
 from engine.measure.failures import commonest_failures, failure_columns
 from engine.measure.inputs import Calendar, Inputs, RunInput
 from engine.measure.repeats import trial_curves, whole_repeats
@@ -39,8 +40,8 @@ def prepare_details(inputs: Inputs) -> None:
 def component_metrics(policy: Policy) -> dict[str, Metric]:
     """Each cost component's part of the cost per success."""
     return {
-        name: Metric(name, "min", forms.CostPerSuccess(f"role('component {index}')"), "", "money")
-        for index, name in enumerate(policy.cost.components or ["cost"])
+        name: Metric(name, "min", forms.CostPerSuccess(text), "", "money")
+        for name, text in component_roles(policy.cost.components or ["cost"]).items()
     }
 
 

@@ -5,21 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import altair as alt
 
-from engine.report.site.charts.marks import (
-    GRID,
-    MUTED,
-    Figure,
-    Key,
-    in_pixels,
-    layer,
-    legend,
-    own,
-    points,
-    segments,
-    shorten,
-    stack,
-    tip,
-)
+from engine.report.site.charts import marks
+from engine.report.site.charts.marks import GRID, MUTED, Figure, Key, in_pixels, layer, own
 from engine.report.site.view import View
 
 MOST_AXES = 6
@@ -52,7 +39,7 @@ def profile(view: View) -> Iterator[Figure]:
         for number, name in reversed(list(enumerate(names)))
         for axis, metric in enumerate(metrics)
     ]
-    titles = [at(axis, 1.12) | {"text": shorten(view.title(metric), 130)} for axis, metric in enumerate(metrics)]
+    titles = [at(axis, 1.12) | {"text": marks.shorten(view.title(metric), 130)} for axis, metric in enumerate(metrics)]
     sides = [title | {"align": _align(title["x"])} for title in titles]  # type: ignore[arg-type]
     pixels = {"x": own("x"), "y": own("y")}
     loop = in_pixels("x", "y") | {
@@ -62,17 +49,17 @@ def profile(view: View) -> Iterator[Figure]:
     coloured = loop | {"color": alt.Color(field="colour", type="nominal", scale=None)}
     layers = [
         layer(rings, "line", loop, interpolate="linear-closed", stroke=GRID, strokeWidth=1),
-        segments(spokes, stroke=GRID),
+        marks.segments(spokes, stroke=GRID),
         layer(corners, "line", coloured, interpolate="linear-closed", strokeWidth=2),
-        points(corners, size=30, **pixels),
+        marks.points(corners, size=30, **pixels),
         layer(sides, "text", text=own("text"), align=own("align"), color=MUTED, **pixels),
-        *legend([Key(view.label(name), view.colour(name)) for name in names], 400, left=-60, above=22),
+        *marks.legend([Key(view.label(name), view.colour(name)) for name in names], 400, left=-60, above=22),
     ]
     caption = (
         "Further out is better on every axis. The rim is the best of those drawn, and halfway is half as good: half "
         "the rate, or twice the cost. The area means nothing."
     )
-    yield Figure("radar", "scorecard", "Strengths at a glance", caption, stack(layers, _SIZE, _SIZE))
+    yield Figure("radar", "scorecard", "Strengths at a glance", caption, marks.stack(layers, _SIZE, _SIZE))
 
 
 def _shares_of_best(view: View, names: Sequence[str], metric: str) -> dict[str, float]:
@@ -86,7 +73,7 @@ def _shares_of_best(view: View, names: Sequence[str], metric: str) -> dict[str, 
 
 def _tip(view: View, name: str, metric: str, share: float) -> str:
     figure = view.with_interval(view.estimate(name, metric), view.unit(metric))
-    return tip(view.label(name), f"{view.title(metric)}: {figure}", f"{view.figure(share, 'rate')} of the best")
+    return marks.tip(view.label(name), f"{view.title(metric)}: {figure}", f"{view.figure(share, 'rate')} of the best")
 
 
 def _align(x: float) -> str:
