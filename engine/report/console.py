@@ -1,10 +1,12 @@
 """Lays out text for a terminal: at most 80 columns, and colour only on request."""
 
 import io
+import re
 import shutil
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
@@ -12,6 +14,8 @@ from engine.text import printable
 
 WIDTH = 80
 NARROWEST = 40
+_INDENT = "  "
+_NAME_PART = re.compile(r"[^ /_:@-]*[ /_:@-]*")
 Item = TypeVar("Item")
 
 
@@ -36,3 +40,15 @@ def lay_out(items: Iterable[Item], write: Callable[[Console, Item], None], colou
 def text(words: str, style: str = "") -> Text:
     """Text that Rich reads no markup in."""
     return Text(printable(" ".join(words.split())), style, overflow="fold")
+
+
+def folded(name: str, width: int) -> Text:
+    """A name in lines that end between its parts. The later ones are indented, so as not to look like other names."""
+    lines = [""]
+    for part in _NAME_PART.findall(text(name).plain):
+        fits = cell_len(part.rstrip()) <= width - len(_INDENT)
+        for piece in [part] if fits else chop_cells(part, 2):
+            if cell_len((lines[-1] + piece).rstrip()) > width:
+                lines.append(_INDENT)
+            lines[-1] += piece
+    return Text("\n".join(line.rstrip() for line in lines), overflow="fold")

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from engine.report import digest
-from engine.report.console import lay_out, text
+from engine.report.console import folded, lay_out, text
 from engine.report.results import Decided, Result
 from engine.text import counted
 from engine.verdict.decision import Decision
@@ -114,13 +114,14 @@ def _span(columns: Sequence[_Column]) -> int:
 def _candidates(decision: Decision, width: int) -> Iterator[RenderableType]:
     metrics = digest.table_metrics(decision, most=5)
     rows = digest.table_rows(decision, metrics, MOST_CANDIDATES)
-    names, *others = columns = _columns(decision, metrics, rows, width)
+    names, *others = _columns(decision, metrics, rows, width)
     table = Table(box=None, pad_edge=False, padding=(0, _GAP, 0, 0), header_style="dim")
-    table.add_column(names.heading, max_width=width - _span(others))
+    room = width - _span(others)
+    table.add_column(names.heading, max_width=room)
     for column in others:
         table.add_column(text(column.heading), justify=column.side, no_wrap=True)
     for index, row in enumerate(rows):
-        cells = [text(column.cells[index]) for column in columns]
+        cells = [folded(row.label, room), *(text(column.cells[index]) for column in others)]
         cells[1].stylize(COLOURS.get(row.standing, "dim"))
         table.add_row(*cells, style="bold" if row.recommended else None)
     yield table

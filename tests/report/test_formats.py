@@ -1,5 +1,6 @@
 import re
 from html.parser import HTMLParser
+from itertools import takewhile
 from pathlib import Path
 from random import Random
 from xml.etree import ElementTree
@@ -80,6 +81,17 @@ def test_text_shows_what_a_go_rests_on():
 def test_text_aligns_chinese_names():
     lines = render("text", [decided(labels=("通义千问", "abc"))]).splitlines()
     assert [cell_len(line.partition("no-go")[0]) for line in lines if " no-go " in line] == [11, 11]
+
+
+def test_text_folds_a_long_name_between_its_parts(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    name = "some-vendor/Largest-Model-17B-128E-Instruct-Quantised-dynamic-20260301"
+    lines = render("text", [decided(labels=("abc", name))]).splitlines()
+    first = next(place for place, line in enumerate(lines) if line.startswith("some-vendor/"))
+    rest = list(takewhile(lambda line: line.startswith("  "), lines[first + 1 :]))
+    parts = [line.split()[0] for line in (lines[first], *rest)]
+    assert len(parts) > 1 and "".join(parts) == name
+    assert all(part.endswith(("-", "/")) for part in parts[:-1])
 
 
 @pytest.mark.parametrize("columns", [50, 80, 200])
