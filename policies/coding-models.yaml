@@ -56,7 +56,7 @@ slices: [difficulty, language] # each value gets its own figures and frontier
 
 routing:                       # would a cheap model for easy tasks and a strong one for the rest cost less?
   by: difficulty
-  max_success_drop: 3%
+  max_success_drop: 4%
 
 report:
   metrics: [pass@2, pass^2]    # either of two tries succeeds; both do

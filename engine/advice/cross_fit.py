@@ -24,7 +24,7 @@ from engine.verdict.question import Question
 from engine.verdict.reasons import candidate_reason
 
 MIX = "The routed mix"
-OVERFITTED = "The routes follow noise. Group the values with `data.derive`, or run more tasks."
+OVERFITTED = "The routes do worse on new tasks. Group the values with `data.derive`, or run more tasks."
 # Each pair of folds meets twice, once choosing and once scored. On a column that means nothing, that can double the
 # variance of a cross-fitted gain.
 SHARED_NOISE = math.sqrt(2)
@@ -130,15 +130,15 @@ class CrossFit:
 
 
 def _drop_check(change: Estimate, drop: float) -> Check:
-    """The cheapest routes use up the allowed drop, so no sample could prove it kept. Only a clear breach counts."""
+    """Judged as measured: the cheapest routes use up most of the allowed drop, so few samples could prove it kept."""
     limit = figure(0 - drop, "points")
-    is_broken = change.high is not None and change.high < -drop - ROUNDING
+    is_broken = change.value is None or change.value < -drop - ROUNDING
     measured = f"{figure(change.value, 'points')} ({interval(change, 'points')})"
     return Check(
         **change.model_dump(exclude={"reason"}),
         status="fail" if is_broken else "pass",
         reason=f"success_rate against the best single candidate is {measured}, "
-        f"{'clearly' if is_broken else 'not clearly'} below {limit}.",
+        f"{'past' if is_broken else 'within'} the {limit} allowed.",
         next_step=OVERFITTED if is_broken else None,
         rule=f"success_rate against the best single candidate at least {limit}",
         source=("routing", "max_success_drop"),
@@ -146,5 +146,5 @@ def _drop_check(change: Estimate, drop: float) -> Check:
         unit="points",
         bound="at_least",
         threshold=0 - drop,
-        basis="alarm",
+        basis="observed",
     )

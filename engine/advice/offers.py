@@ -1,6 +1,6 @@
 """Who may take which segment, and what each costs and achieves there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from engine.measure.runs import Runs
 from engine.measure.segments import FOLDS, Segments
 from engine.measure.study import Study
 from engine.policy.catalogue import METRICS
-from engine.stats.assignment import Options, cheapest_assignment
+from engine.stats.assignment import Options, cheapest_assignment, luck
 from engine.stats.dominance import ranks
 from engine.stats.interval import ROUNDING, Array, Index, Mask
 from engine.verdict.judging import meets
@@ -87,10 +87,13 @@ class Offers:
         }
 
     def choose(self, drop: float, without: int | None = None) -> Choice | None:
-        """The cheapest routes on all folds but `without`, or the nearest to `drop`. None if there are none."""
+        """The cheapest routes on all folds but `without` that keep within `drop`, with a margin for luck.
+
+        Failing that, the nearest to it. None if there are none.
+        """
         folds = np.arange(FOLDS) != without
-        weights, successes, spend = (
-            table[..., folds].sum(axis=-1).T for table in (self._weights, self._successes, self._spend)
+        tasks, weights, successes, spend = (
+            table[..., folds].sum(axis=-1).T for table in (self.tasks, self._weights, self._successes, self._spend)
         )
         shares = self._traffic[:, folds].sum(axis=1, keepdims=True) / self._traffic[:, folds].sum()
         success, cost = (shares * total / np.maximum(weights, 1) for total in (successes, spend))
@@ -105,7 +108,11 @@ class Offers:
         allowed[-1] = _defaults(order, clean if clean.any() else allowed[-1], fixed)
         seen = (shares[:, 0] > 0) | (np.arange(len(shares)) < self.segments.bins)
         options = Options(cost[seen], success[seen], allowed[seen], fixed, self.segments.bins)
-        found = cheapest_assignment(options, single_success[order[0]] - drop)
+        margin = shares * luck(successes / np.maximum(weights, 1), tasks, order[0], self.segments.bins)
+        least = single_success[order[0]] - drop
+        found = cheapest_assignment(replace(options, success=(success - margin)[seen]), least)
+        if found is not None and options.success_of(found) < least - ROUNDING:
+            found = cheapest_assignment(options, least)  # gates bar the best somewhere, and leave no room for a margin
         if found is None:
             return None
         # What was not seen goes to the best of those that break no gate and bring no new fixed cost, a `go` first.

@@ -149,9 +149,6 @@ class _Router:
             f"costs {figure(abs(cost), 'rate')} {'more' if cost > 0 else 'less'} than {self._label(final.best)} alone, "
             f"for {figure(success.value, 'points')} of success ({interval(success, 'points')})"
         )
-        limit, check = figure(0 - self._drop, "points"), mix.checks["routing.success"]
-        if (success.value or 0) < -self._drop and figure(success.value, "points") != limit and check.status == "pass":
-            sentence += f", which is past the {limit} allowed but within noise"
         return f"{sentence}. {'The mix passes the gates.' if mix.verdict == 'go' else mix.reason}"
 
     def _routes(self, offers: Offers, final: Choice) -> Iterator[Route]:

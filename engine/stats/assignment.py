@@ -59,6 +59,19 @@ def cheapest_assignment(options: Options, least_success: float) -> Index | None:
     return best
 
 
+def luck(rates: Array, tasks: Array, best: int, ordered: int) -> Array:
+    """`[segment, candidate]`: the standard error of its success rate's gap to that of `best`.
+
+    A search picks whoever was lucky in each segment, so these add up instead of averaging out. The `ordered` segments
+    are picked a range at a time, and so share the error of a range.
+    """
+    variance = np.clip(rates * (1 - rates), 0, None) / np.maximum(tasks, 1)
+    gaps = variance + variance[:, [best]]
+    gaps[:, best] = 0
+    gaps[:ordered] *= MOST_RANGES / max(ordered, MOST_RANGES)
+    return np.asarray(np.sqrt(gaps))
+
+
 def _fixed_sets(options: Options, least_success: float) -> Iterator[tuple[float, Mask]]:
     """For each way to pay only some fixed costs, the smallest first: a floor under its cost, and what it allows.
 

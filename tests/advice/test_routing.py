@@ -202,6 +202,24 @@ def test_routes_that_follow_noise_are_not_written():
     assert written(decision) is None
 
 
+def test_a_drop_past_the_allowance_is_not_written_even_within_noise():
+    """The one task that the cheap candidate fails is never among those that its own route was chosen on."""
+    strong = runs("strong", 100, kind="any", cost=1.0)
+    cheap = runs("cheap", 100, kind="any", cost=0.1, passed=lambda task: task > 0)
+    decision = decide(table(strong, cheap), **POLICY | {"routing": "{by: kind, max_success_drop: 0.5%}"})
+    check = decision.advice.routing.mix.checks["routing.success"]
+    assert check.value == pytest.approx(-0.01) and check.high > -0.005
+    assert (check.status, written(decision)) == ("fail", None)
+
+
+def test_a_route_needs_room_for_luck():
+    """The cheap one is 2 points worse as measured, give or take 2."""
+    strong = runs("strong", TASKS, kind="any", cost=1.0, passed=lambda task: task % 10 > 0 or task < 80)
+    cheap = runs("cheap", TASKS, kind="any", cost=0.1, passed=lambda task: task % 10 != 1)
+    tight, wide = (routed(table(strong, cheap), routing=f"{{by: kind, max_success_drop: {drop}%}}") for drop in (3, 6))
+    assert (routes(tight), routes(wide)) == ({"any": "strong"}, {"any": "cheap"})
+
+
 def test_the_final_table_must_pass_too():
     """One task makes the slow candidate look cheap and also breaks the gate, so the held-out mix never meets it."""
     fast = runs("strong", TASKS, kind=lambda task: "rare" if task < 10 else "usual", cost=1.0, latency=1)
