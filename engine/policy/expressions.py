@@ -158,7 +158,12 @@ class _Converter:
             case exp.Column() | exp.Dot():
                 return _name(tree)
             case exp.And() | exp.Or():
-                return Node(tree.key, each(*tree.flatten(unnest=False)))
+                operands = each(*tree.flatten(unnest=False))
+                if any(isinstance(part.value, float) or (part.op == "literal" and part.text) for part in operands):
+                    raise ExpressionError(
+                        f"each side of `{tree.key}` must be a whole condition; for several values, write `x in (1, 2)`"
+                    )
+                return Node(tree.key, operands)
             case exp.Not():
                 return Node("not", each(tree.this))
             case exp.Neg():
@@ -184,6 +189,7 @@ class _Converter:
             case _ if type(tree) in _BINARY:
                 op = _BINARY[type(tree)]
                 operands = each(tree.this, tree.expression)
+                _refuse_misreading(op, tree, operands)
                 return _comparison(op, *operands) if op in COMPARISONS else Node(op, operands)
         if isinstance(tree, exp.Query) or tree.find(exp.Query):
             raise ExpressionError("an expression sees one row and cannot hold a query; name files under `data.files`")
@@ -239,6 +245,14 @@ def _name(tree: Any) -> Node:
     if len(parts) == 1 and not parts[0].args.get("quoted") and parts[0].name.lower() in _CLOCK_AND_USER:
         raise ExpressionError("an expression cannot read the clock or the environment; `days_ago()` counts days")
     return Node("name", path=tuple(part.name for part in parts))
+
+
+def _refuse_misreading(op: str, tree: Any, operands: tuple[Node, ...]) -> None:
+    """SQL gives these a meaning, but not the one that their writer had in mind."""
+    if op in COMPARISONS and any(_BINARY.get(type(side)) in COMPARISONS for side in (tree.this, tree.expression)):
+        raise ExpressionError("comparisons cannot be chained; write `0 < x and x < 2`, or `x between 0 and 2`")
+    if op == "%" and operands[1].op == "literal" and isinstance(tree.expression, exp.Neg):
+        raise ExpressionError("`%` takes a remainder; inside an expression write 0.9, not 90%")
 
 
 def _comparison(op: str, left: Node, right: Node) -> Node:
