@@ -49,9 +49,11 @@ def bad(column: Column, value_sql: str, kind: CellKind, convention: Convention, 
     # Only cells that could not be read get this far, so a short query matters more than a quick one.
     text = _tidied(column.sql) if column.storage == "text" else _as_text(column, convention)
     if kind == "text":
-        if careful or column.storage != "text":
-            return "CAST(NULL AS VARCHAR)"
         sql = column.sql
+        if column.storage != "text":
+            return "CAST(NULL AS VARCHAR)"
+        if careful:
+            return f"CASE WHEN {_among(sql, (spellings.UNCALCULATED, spellings.BROKEN_JSON))} THEN {text} END"
         return f"CASE {_when_tidy(sql, 'NULL')} WHEN {_tidied(sql)} IS DISTINCT FROM {sql} THEN {sql} END"
     if kind != "condition":
         text = f"CASE WHEN NOT {_among(f'lower({text})', spellings.NO_VALUE)} THEN {text} END"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
-from engine.data import limits
+from engine.data import limits, spellings
 from engine.data.table import Database, quoted
 from engine.errors import DataError
 from engine.text import label
@@ -36,7 +36,7 @@ def headed(column: Column, at: int) -> Column:
 
 
 def folded(name: str) -> str:
-    return name.strip().casefold()
+    return spellings.plain(name).strip().casefold()
 
 
 def matches(columns: Sequence[Column], path: str) -> list[tuple[str, Column]]:
@@ -55,27 +55,32 @@ def matches(columns: Sequence[Column], path: str) -> list[tuple[str, Column]]:
 def text_column(name: str, sql: str, database: Database, view: str) -> Column:
     """Text, whose cells have fields if they hold JSON."""
     document = f"CASE WHEN json_valid({sql}) THEN {sql} END"
-    return Column(name, sql, fields=_json_fields(name, document, database, view))
+    is_broken = f"starts_with({sql}, '{{') AND NOT json_valid({sql})"
+    return Column(name, sql, fields=_json_fields(name, document, database, view, is_broken))
 
 
-def json_column(name: str, sql: str, database: Database, view: str) -> Column:
+def json_column(name: str, sql: str, database: Database, view: str, is_broken: str | None = None) -> Column:
     raw = f"CAST({sql} AS VARCHAR)"
     text = (
         f"CASE WHEN starts_with({raw}, '\"') THEN json_extract_string({sql}, '$')"
         f" WHEN {raw} LIKE '%.0' THEN left({raw}, length({raw}) - 2) ELSE nullif({raw}, 'null') END"
     )
-    fields = _json_fields(name, sql, database, view)
+    if is_broken:
+        text = f"coalesce({text}, CASE WHEN {is_broken} THEN {quoted(spellings.BROKEN_JSON)} END)"
+    fields = _json_fields(name, sql, database, view, is_broken)
     return Column(name, text, fields=fields, number=f"TRY_CAST({raw} AS DOUBLE)")
 
 
-def _json_fields(name: str, document: str, database: Database, view: str) -> Callable[[], Sequence[Column]]:
+def _json_fields(
+    name: str, document: str, database: Database, view: str, is_broken: str | None
+) -> Callable[[], Sequence[Column]]:
     @cache
     def fields() -> Sequence[Column]:
         keys = database.rows(f"SELECT DISTINCT unnest(json_keys({document})) FROM {view} LIMIT {limits.COLUMNS + 1}")
         if len(keys) > limits.COLUMNS:
             raise DataError(f"Column {label(name)} has over {limits.COLUMNS:,} different keys.")
         return [
-            json_column(key, f"json_extract({document}, {quoted(_pointer(key))})", database, view)
+            json_column(key, f"json_extract({document}, {quoted(_pointer(key))})", database, view, is_broken)
             for (key,) in sorted(keys)
         ]
 

@@ -1,8 +1,19 @@
 """How people and spreadsheets spell values. The patterns mean the same to Python and to a database."""
 
+import re
+import string
 from typing import Literal
 
-SPACES = " \t\r\n\x0b\x0c\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+ODD_SPACES = "\xa0\u2002\u2003\u2007\u2009\u200a\u202f\u3000"
+INVISIBLE = "\xad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"  # these come along with pasted text
+SPACES = " \t\r\n\x0b\x0c" + ODD_SPACES + INVISIBLE.replace("\xad", "")
+SPACING = f"[ {ODD_SPACES}]+"
+NARROW = string.ascii_letters + string.digits + "-_./"
+WIDE = "".join(chr(ord(sign) + 0xFEE0) for sign in NARROW)
+_NARROWED = str.maketrans(WIDE, NARROW, INVISIBLE)
+# What stands for a value that its file has lost. Being padded, it is noticed at no cost to a clean file.
+UNCALCULATED, BROKEN_JSON = " #UNCALCULATED!", " #BROKEN JSON!"
+BROKEN_FORMULAS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!")
 TRUE = ("true", "1", "yes", "pass", "是")
 FALSE = ("false", "0", "no", "fail", "否")
 NAN = ("nan", "NaN", "NAN")
@@ -19,6 +30,11 @@ CURRENCIES = {
 CURRENCY = "|".join(sign.replace("$", r"\$") for sign in CURRENCIES)
 MAYBE_GROUPED = r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}"
 _GAP = "[ \xa0\u2009\u202f]"
+
+
+def plain(text: str) -> str:
+    """Text without what a reader would pass over: letter case, full width, odd spacing and invisible marks."""
+    return re.sub(SPACING, " ", text.translate(_NARROWED)).lower()
 
 
 def decorated_number(mark: str) -> str:

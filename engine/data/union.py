@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
-from engine.data import cells
+from engine.data import cells, spellings
 from engine.data.cells import Convention
 from engine.data.columns import MISSING, Column, folded
 from engine.data.parts import Part
@@ -67,6 +67,12 @@ class UnionTable:
     def advice(self, cell: Cell, text: str) -> str:
         if folded(text) == folded(cell.column):
             return "This looks like a second header, as when files are joined. Remove the row."
+        if text == spellings.BROKEN_JSON.strip():
+            return "The cell around it is cut off, or is not JSON. Mend it, or leave it empty."
+        if text == spellings.UNCALCULATED.strip():
+            return "This formula was saved without its value. Open the workbook in a spreadsheet, and save it again."
+        if text in spellings.BROKEN_FORMULAS:
+            return "A spreadsheet's formula failed here. Mend it, or leave the cell empty if the value is unknown."
         if cell.kind == "condition":
             words = "A condition is true/false, 1/0, yes/no, pass/fail or 是/否."
             if re.fullmatch(r"[-+0-9.,%]+", text):
@@ -77,10 +83,7 @@ class UnionTable:
                 return "It does not fit data.time_format, which must describe the whole cell, clock and all."
             if re.fullmatch(r"[45][0-9]{4}(\.[0-9]+)?", text):
                 return "This looks like a spreadsheet's count of days. Format the column as a date, and save it again."
-            return (
-                "Write times as 2026-01-31 14:30:00 or in epoch seconds, or describe them with data.time_format. "
-                "If this column is not the time of a run, set data.columns.time to null."
-            )
+            return "Write times as 2026-01-31 14:30:00 or in epoch seconds, or describe them with data.time_format."
         if re.fullmatch(r"[-+]?(inf|infinity|[0-9.]+e\+?[0-9]+)", text, re.IGNORECASE):
             return "A number must be finite. Leave the cell empty if the value is unknown."
         return (

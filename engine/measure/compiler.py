@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from engine.data import spellings
+from engine.measure import matching
 from engine.measure.conversions import as_number, as_time, convert, from_literal
 from engine.measure.layers import Layers
 from engine.measure.values import Value, made_from
@@ -14,6 +16,8 @@ from engine.policy.expressions import ARITHMETIC, COMPARISONS, Node, literal
 from engine.policy.functions import FUNCTIONS, Kind
 
 _CONDITIONS = (*COMPARISONS, "and", "or", "not", "in", "like", "is null")
+# What may hold the result of arithmetic, in which 0.57 * 100 falls short of 57.
+_MAY_ROUND = (*ARITHMETIC, "name", "abs", "coalesce", "case", "greatest", "least", "row_cost")
 _STRONGEST_FIRST: tuple[Kind, ...] = ("time", "number", "condition", "text")
 
 
@@ -97,8 +101,7 @@ class Compiler(ABC):
             case "||":
                 return self._each(node.args, "text", "({})", " || ")
             case "is null":
-                operand = self.value(node.args[0])
-                return self.join([operand], f"({operand.sql} is null)", "condition")
+                return matching.is_blank(self.value(node.args[0]), self.layers)
             case "in":
                 return self._membership(node.args[0], node.args[1:])
             case "like":
@@ -159,33 +162,53 @@ class Compiler(ABC):
         return self._finite(self.join(parts, f"cast({sql} as double)", "number"))
 
     def _texts(self, nodes: Sequence[Node]) -> list[Value]:
-        """Operands as text, in lower case if one is quoted text."""
+        """Operands as text, made plain if one is quoted text."""
         parts = [self.value(node, "text") for node in nodes]
-        if any(node.text is not None for node in nodes):
-            return [replace(part, sql=f"lower({part.sql})") for part in parts]
-        return parts
+        texts = [node.text for node in nodes if node.text is not None]
+        if not texts:
+            return parts
+        # A search for two spaces, or for a full-width letter, means just that.
+        is_exact = any(spellings.plain(text) != text.lower() for text in texts)
+        return [
+            replace(part, sql=f"lower({part.sql})")
+            if is_exact or node.text is not None
+            else matching.plain(part, self.layers)
+            for node, part in zip(nodes, parts, strict=True)
+        ]
 
     def _membership(self, operand: Node, options: Sequence[Node]) -> Value:
         is_plain_text = all(option.text is not None and not as_time(option.text) for option in options)
         if is_plain_text and self.kind_of(operand) in (None, "text"):
-            parts = self._texts([operand, *options])
-        elif all(isinstance(option.value, float) for option in options):
-            parts = [self.value(node, "number") for node in (operand, *options)]
-        else:
+            keywords = [option.text or "" for option in options]
+            return matching.is_one_of(self.value(operand, "text"), keywords, self.layers)
+        if not all(isinstance(option.value, float) for option in options):
             return self.value(Node("or", tuple(Node("=", (operand, option)) for option in options)))
+        parts = [self.value(node, "number") for node in (operand, *options)]
         return self.join(parts, f"({parts[0].sql} in ({', '.join(part.sql for part in parts[1:])}))", "condition")
 
     def _comparison(self, op: str, left: Node, right: Node) -> Value:
         kind = common_kind([self.kind_of(left), self.kind_of(right)])
         texts = [side.text for side in (left, right) if side.text is not None]
         is_time = kind == "text" and any(map(as_time, texts))
-        if op in ("=", "<>") and (kind is None or is_time):
-            equal = self._equal_in_any_reading(left, right, ("time",) if is_time else ("number", "condition"))
+        if op in ("=", "<>") and (kind is None or (kind == "text" and texts)):
+            if texts and not is_time:
+                equal = self._membership(left, [right]) if right.text is not None else self._membership(right, [left])
+            else:
+                equal = self._equal_in_any_reading(left, right, ("time",) if is_time else ("number", "condition"))
             return equal if op == "=" else replace(equal, sql=f"(not {equal.sql})")
         if op not in ("=", "<>") and kind in (None, "text"):
             is_number = kind is None or any(as_number(text) is not None for text in texts)
             kind = "time" if is_time else "number" if is_number else kind
         parts = self._texts((left, right)) if kind == "text" else [self.value(side, kind) for side in (left, right)]
+        if kind == "number" and self.layers.careful:  # as it is for any table with a percent sign
+            for at, (name, limit) in enumerate(((left, right), (right, left))):
+                if name.op == "name" and isinstance(limit.value, float) and 2 <= limit.value <= 100:
+                    parts[at] = matching.on_one_scale(parts[at], self.named(self.value(name, "text")), limit.value)
+        if kind == "number" and any(side.op in _MAY_ROUND and self.kind_of(side) for side in (left, right)):
+            one, other = (self.layers.bind(part.sql) for part in parts)
+            is_tie = f"abs({one} - {other}) <= 1e-14 * abs({other})"
+            sql = f"({one} {op} {other} or {is_tie})" if "=" in op else f"({one} {op} {other} and not {is_tie})"
+            return self.join(parts, sql, "condition")
         return self.join(parts, f"({parts[0].sql} {op} {parts[1].sql})", "condition")
 
     def _equal_in_any_reading(self, left: Node, right: Node, kinds: Sequence[Kind]) -> Value:

@@ -10,6 +10,7 @@ from engine.data.table import Table
 from engine.errors import DataError
 from engine.measure.attempts import Attempts
 from engine.measure.layers import all_of
+from engine.measure.matching import plain
 from engine.measure.names import RowNames
 from engine.measure.outcomes import RunNames
 from engine.measure.values import Flaw, Unavailable, Value
@@ -93,8 +94,8 @@ class Inputs:
                 sql = by.value.format(day=day.sql, time=self.rows.role("time").sql)
                 self.keys[by] = self._column(replace(day, sql=f"cast(coalesce({sql}, {NO_TIME}) as integer)"))
             else:
-                value = self.text(by)
-                self.keys[by] = self._column(replace(value, sql=f"coalesce(lower({value.sql}), '')"))
+                value = self._checked(plain(self.text(by), self.layers), self.kept)
+                self.keys[by] = self._column(replace(value, sql=f"coalesce({value.sql}, '')"))
         return self.keys[by]
 
     def named(self, name: str, kind: Kind = "text") -> RunInput:

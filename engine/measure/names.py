@@ -182,6 +182,8 @@ class RowNames(Compiler):
         if name.lower() == "cost" and self.policy.cost.components:
             return f"{self._lacks(name)} A run's cost over all components is `row_cost()`."
         close = nearest(name, [*self.table.columns, *self._derived, *self._facts, *self.roles.keys() - self._open])
+        if close and not close.replace(".", "_").isidentifier():
+            return f'{self._lacks(name)} Did you mean `"{label(close)}"`? A name with spaces or signs takes quotes.'
         return f"{self._lacks(name)} " + (f"Did you mean `{label(close)}`?" if close else "Text takes single quotes.")
 
 

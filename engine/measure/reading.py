@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from engine.data.spellings import plain
 from engine.data.table import Table
 from engine.errors import DataError
 from engine.measure.bad_rows import refusal
@@ -47,8 +48,11 @@ def _check_candidates(runs: Runs) -> None:
         raise DataError(f"{place}: `data.where` leaves none of the rows of {files}; check its spelling")
     spellings: dict[str, str] = {}
     for name in runs.candidates:
-        if (other := spellings.setdefault(name.lower(), name)) != name:
+        if (other := spellings.setdefault(plain(name), name)) != name:
+            is_case = other.lower() == name.lower()
+            cause = "letter case" if is_case else "spacing, full-width letters or an invisible mark"
+            remedy = "put `lower()` around `data.columns.candidate`" if is_case else "spell them alike"
             raise DataError(
-                f"{files}: the candidates `{printable(other)}` and `{printable(name)}` differ only by letter case. "
-                "If they are one, put `lower()` around `data.columns.candidate`; otherwise rename one."
+                f"{files}: the candidates `{printable(other)}` and `{printable(name)}` differ only by {cause}. "
+                f"If they are one, {remedy}; otherwise rename one."
             )

@@ -49,7 +49,7 @@ class Value:
         """The same value, on the understanding that other rows never use it and so cannot be bad for it."""
         if condition == "true":
             return self
-        # Text that only the careful reading gets right is never an error, and matters on rows that are left out too.
+        # Text that only the careful reading gets right matters on rows that are left out too.
         flaws = {
             flaw: found if flaw.cell and flaw.cell.kind == "text" else f"({condition}) and ({found})"
             for flaw, found in self.flaws.items()

@@ -45,7 +45,7 @@ def edits(old: Policy, new: Policy) -> Iterator[tuple[str, Edit]]:
         if path[:2] in whole or path[:3] in whole:
             continue
         if _meaning(path, was, path in expressions) != _meaning(path, now, path in expressions):
-            yield ".".join(path), _edit(path, was, now)
+            yield ".".join(path), _edit(path, was, now, new)
     if _tie_breakers(old, new) != _tie_breakers(new, old):
         yield (
             "objectives",
@@ -99,7 +99,7 @@ def _meaning(path: Path, value: Any, is_expression: bool) -> object:
     return sorted(set(value)) if isinstance(value, list) else (isinstance(value, bool), value)
 
 
-def _edit(path: Path, was: Any, now: Any) -> Edit:
+def _edit(path: Path, was: Any, now: Any, new: Policy) -> Edit:
     subject = _subject(path)
     before, after = _shown(path, was), _shown(path, now)
     if was is None:
@@ -110,6 +110,10 @@ def _edit(path: Path, was: Any, now: Any) -> Edit:
         words = f"{subject} is now {after}. It was {before}."
     if path == ("data", "columns", "cluster") and now is None:
         return Edit("looser", f"{words} Tasks now count as independent, which narrows intervals.")
+    if path == ("data", "columns", "time") and now is None and new.data.pairing == "none":
+        return Edit("looser", f"{words} The candidates' mix of days no longer has to match.")
+    if path == ("data", "columns", "trial") and now is None:
+        return Edit("looser", f"{words} A run that is in the data twice is no longer refused.")
     only_shown = path[0] in _ONLY_SHOWN or path == ("cost", "currency")
     only_shown |= (path[0], path[-1]) in (("candidates", "label"), ("metrics", "unit"))
     return Edit("changed", words, decides=not only_shown)

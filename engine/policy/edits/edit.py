@@ -33,8 +33,8 @@ def tighter_if(stricter: bool) -> Effect:
 
 def meaning(expression: str | None) -> object:
     """Equal for two expressions that differ only in spacing, brackets, letter case or how a number is written."""
-    return None if expression is None else _shape(parse(expression))
+    return None if expression is None else shape(parse(expression))
 
 
-def _shape(node: Node) -> object:
-    return node.op, repr(node.value), tuple(map(str.lower, node.path)), tuple(map(_shape, node.args))
+def shape(node: Node) -> object:
+    return node.op, repr(node.value), tuple(map(str.lower, node.path)), tuple(map(shape, node.args))

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from engine.policy import forms
+from engine.policy.edits.easing import is_kinder, narrows
 from engine.policy.edits.edit import Edit, Effect, meaning, overall, tighter_if
+from engine.policy.expressions import names, parse
 from engine.policy.metric_spec import chain
 from engine.policy.models import Basis, Gate, Policy
 from engine.policy.plain import BASIS_WORDS, basis_of, gate_words, percent, threshold_words
@@ -115,7 +117,10 @@ def _edited(old: _Side, new: _Side) -> Edit | None:
 
 def _subject(old: _Side, new: _Side) -> Iterator[Part]:
     if old.subject != new.subject:
-        yield "changed", f"It now says that {new.words}. It said that {old.words}."
+        yield (
+            "looser" if _asks_less(old, new) else "changed",
+            f"It now says that {new.words}. It said that {old.words}.",
+        )
     elif old.gate.threshold != new.gate.threshold:
         rises, floor = new.gate.threshold > old.gate.threshold, new.gate.bound == "at_least"
         before, after = (threshold_words(side.policy, side.gate) for side in (old, new))
@@ -124,12 +129,27 @@ def _subject(old: _Side, new: _Side) -> Iterator[Part]:
         yield tighter_if(rises == floor), f"The {'floor' if floor else 'ceiling'} on {what} {move}."
 
 
+def _asks_less(old: _Side, new: _Side) -> bool:
+    before, after = old.gate, new.gate
+    if before.never and after.never:
+        return narrows(before.never, after.never)
+    if before.vs_incumbent or after.vs_incumbent:
+        return False  # the incumbent's figure moves too
+    return is_kinder(old.policy.metric(before.metric or ""), new.policy.metric(after.metric or ""))
+
+
+def _exempts_values(gate: Gate) -> bool:
+    """Whether its `where` only picks among the values of `for_each`."""
+    read = {".".join(path).lower() for path in names(parse(gate.where or "true"))}
+    return read == {(gate.for_each or "").lower()}
+
+
 def _scope(old: _Side, new: _Side) -> Iterator[Part]:
     before, after = old.gate, new.gate
     if meaning(before.where) != meaning(after.where):
         rows = [f"the rows where {gate.where}" if gate.where else "all rows" for gate in (after, before)]
-        narrows = old.caps_a_count and before.where is None
-        yield "looser" if narrows else "changed", f"It now checks {rows[0]}, in place of {rows[1]}."
+        eases = narrows(before.where, after.where) and (old.caps_a_count or _exempts_values(after))
+        yield "looser" if eases else "changed", f"It now checks {rows[0]}, in place of {rows[1]}."
     if (before.for_each or "").lower() != (after.for_each or "").lower():
         groups = [f"for each {gate.for_each}" if gate.for_each else "overall" for gate in (after, before)]
         # Every slice can pass while the whole fails, so a split is never surely tighter. Split, a cap is per slice.

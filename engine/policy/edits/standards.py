@@ -35,8 +35,10 @@ def _replacement(old: Policy, new: Policy) -> Edits:
 
 
 def _moved(key: str, was: float, now: float) -> Edit:
-    before = percent(was) if key in ("max_success_drop", "min_cps_saving") else f"{was:,}"
-    words = sentence(f"{replacement_words(key, now)} (it was {before})")
+    if key in ("max_success_drop", "min_cps_saving"):  # a change of sign rewords the whole rule
+        words = f"{sentence(replacement_words(key, now))} It said that {replacement_words(key, was)}."
+    else:
+        words = sentence(f"{replacement_words(key, now)} (it was {was:,})")
     if key == "stable_days" and now > was:
         return Edit("changed", f"{words} Over a longer window, good early days can make up for bad late ones.")
     return Edit(tighter_if((now < was) if key == "max_success_drop" else (now > was)), words)
