@@ -36,7 +36,12 @@ def both_ways(old, new, path):
         (f"{FLOOR}, basis: observed", f"{FLOOR}, basis: alarm", "looser tighter"),
         (FLOOR, f"{FLOOR}, max_blank: 1%", "looser tighter"),
         (FLOOR, "metric: success_rate, at_least: 90%, basis: observed", "looser looser"),
-        (FLOOR, "metric: pass^2, at_least: 90%", "changed changed"),
+        (FLOOR, "metric: pass^2, at_least: 90%", "changed looser"),
+        (FLOOR, "metric: pass@3, at_least: 80%", "looser changed"),
+        (FLOOR, "metric: consistency, at_least: 80%", "changed changed"),
+        ("metric: first_pass_rate, at_least: 80%", FLOOR, "looser changed"),
+        ("metric: latency_p95, at_most: 9", "metric: latency_p50, at_most: 9", "looser changed"),
+        ("metric: latency_p95, at_most: 9", "metric: steps_p50, at_most: 9", "changed changed"),
         (FLOOR, f"{FLOOR}, vs_incumbent: difference", "changed changed"),
         (FLOOR, f"{FLOOR}, where: easy", "changed changed"),
         (FLOOR, "metric: success_rate, at_least: 90%, where: easy", "changed looser"),
@@ -44,7 +49,18 @@ def both_ways(old, new, path):
         (FLOOR, f"{FLOOR}, why: Because.", "changed changed"),
         (CAP, f"{CAP}, where: easy", "looser changed"),
         (CAP, f"{CAP}, for_each: language", "looser changed"),
-        ("never: a", "never: a and b", "changed changed"),
+        (f"{CAP}, where: a", f"{CAP}, where: b and a", "looser changed"),
+        (f"{FLOOR}, where: a", f"{FLOOR}, where: b and a", "changed changed"),
+        (f"{FLOOR}, for_each: lang", f"{FLOOR}, for_each: lang, where: lang <> 'zh'", "looser changed"),
+        (f"{FLOOR}, for_each: lang", f"{FLOOR}, for_each: lang, where: easy", "changed changed"),
+        ("never: a", "never: a and b", "looser changed"),
+        ("never: a or b or c", "never: c or a", "looser changed"),
+        ("never: not a", "never: not (a or b)", "looser changed"),
+        ("never: n > 0", "never: n > 5", "looser changed"),
+        ("never: n <= 3", "never: n < 3", "looser changed"),
+        ('never: "n in (1, 2)"', "never: n = 2", "looser changed"),
+        ("never: a and b", "never: b and a", "changed changed"),
+        ("never: n > 0", "never: m > 5", "changed changed"),
     ],
 )
 def test_a_gate_and_its_undoing(old, new, expected):
@@ -83,7 +99,9 @@ def test_a_gate_and_its_undoing(old, new, expected):
         ({}, "data", "{}", "{same_for_all: [a]}", "data.same_for_all", "tighter looser"),
         ({}, "data", "{same_for_all: [b]}", "{same_for_all: [a]}", "data.same_for_all", "looser looser"),
         ({}, "data", "{}", "{columns: {cluster: doc}}", "data.columns.cluster", "changed looser"),
-        ({}, "data", "{}", "{columns: {trial: null}}", "data.columns.trial", "changed changed"),
+        ({}, "data", "{}", "{columns: {trial: null}}", "data.columns.trial", "looser changed"),
+        ({}, "data", "{pairing: none}", "{pairing: none, columns: {time: null}}", "data.columns.time",
+         "looser changed"),
         ({"data": "{pairing: none}"}, "slices", "[a]", None, "slices", "looser changed"),
         ({}, "candidates", "{A: {price: 1}}", "{A: {price: 2}}", "candidates.A.price", "changed changed"),
         ({}, "cost", None, "{components: {c: {amount: 1}}}", "cost.components.c", "changed changed"),
@@ -137,6 +155,14 @@ def test_a_renamed_gate_is_harmless_only_if_nothing_else_changes():
         "gates.q": "looser",
         "gates.r": "tighter",
     }
+
+
+def test_a_moved_replacement_rule_is_quoted_before_and_after():
+    old, new = (policy(replacement=f"{{max_success_drop: {drop}}}") for drop in ("-1%", "9%"))
+    assert compare(old, new)["replacement.max_success_drop"].sentence == (
+        "The success rate may be at most 9 points below the incumbent's. "
+        "It said that the success rate must be at least 1 point above the incumbent's."
+    )
 
 
 def test_sentences_come_gravest_first():

@@ -233,6 +233,7 @@ def test_base_from_a_subfolder_sees_committed_edits(policies, monkeypatch):
     commit()
     monkeypatch.chdir(policies)
     assert run("--base", "HEAD", "--fail-on-looser") == (0, "No policy has changed.\n")
+    assert run("--base", "HEAD", "--format", "json") == (0, "")
     assert since("HEAD~1")[1]["ship"]["verdict"] == {"old": "no-go", "new": "go"}
 
 
