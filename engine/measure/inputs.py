@@ -184,9 +184,14 @@ class Inputs:
         self.flaws += value.only_when(rows).flaws.items()
         return value
 
+    def place(self, origin: str | tuple[str, ...]) -> str:
+        """Where a key is in the policy, or the first value with this text."""
+        keys = _keys_of(origin, self.policy.model_dump(by_alias=True)) if isinstance(origin, str) else origin
+        return self.policy_file.place(keys or ())
+
     @contextmanager
     def _located(self, origin: str | tuple[str, ...]) -> Iterator[None]:
-        """Put the policy's line before an error. `origin` is a key, or the text of a value to look for."""
+        """Put the policy's line before an error."""
         try:
             yield
         except Unavailable as lack:
@@ -194,8 +199,7 @@ class Inputs:
                 raise
             raise DataError(f"{self.policy_file.place(origin)}: {lack.reason}. {lack.next_step}") from None
         except DataError as error:
-            keys = _keys_of(origin, self.policy.model_dump(by_alias=True)) if isinstance(origin, str) else origin
-            raise DataError(f"{self.policy_file.place(keys or ())}: {error}") from None
+            raise DataError(f"{self.place(origin)}: {error}") from None
 
 
 def _keys_of(text: str, content: Any) -> tuple[str | int, ...] | None:

@@ -9,6 +9,7 @@ from engine.data import spellings
 from engine.data.table import Cell, quoted
 from engine.measure.layers import Layers
 from engine.measure.values import Flaw, Value
+from engine.text import label, listing
 
 _UNUSUAL = quoted(f"[{spellings.WIDE}{spellings.INVISIBLE}{spellings.ODD_SPACES}]|  ")
 _MAY_HIDE_A_WORD = quoted(r"^(?:#[A-Z]|\[)")
@@ -38,7 +39,8 @@ def is_one_of(value: Value, keywords: Sequence[str], layers: Layers) -> Value:
     # A formula that broke says nothing of the row, so it is a blank rather than some other word.
     found = replace(found, sql=f"case when {found.sql} then true when not {_is_broken(sql)} then false end")
     items = " or ".join(f"contains({text.sql}, {quoted(mark + word + mark)})" for word in words for mark in "\"'")
-    flaw = Flaw(f"`{{}}`, from {value.source}, is a list, which equals no word; look in it with `contains()`", sql)
+    sought = listing(f"'{label(keyword)}'" for keyword in keywords)
+    flaw = Flaw(f"`{{}}`, from {value.source}, is a list, so it never equals {sought}; use `contains()`", sql)
     return found.flagged(flaw, f"{sql} like '[%]' and ({items})")
 
 

@@ -42,8 +42,8 @@ def find_breakdown(runs: Runs, by: By, number: int) -> Breakdown:
     if len(values) > most:
         name = "time" if isinstance(by, Calendar) else by
         raise DataError(
-            f"{runs.inputs.policy_file.path}: `{name}` has over {most:,} values, the limit for "
-            f"{len(runs.candidates):,} candidates. Group them with `data.derive`, or keep fewer with `data.where`."
+            f"{runs.inputs.place(name)}: `{name}` has over {most:,} values, too many to take one by one. "
+            "Group them with `data.derive`, or keep fewer with `data.where`."
         )
     return Breakdown([None if value in ("", NO_TIME) else value for value in values], number, key)
 

@@ -111,3 +111,8 @@ def test_a_percentage_is_not_compared_with_a_bare_number():
     assert "for 90%, write 0.9" in refusal(one_odd("5%", "95%"), gates={"g": {"never": "x > 90"}})
     assert gate(one_odd("5%", "95%"), "never: x > 0.9").value == 1
     assert gate(one_odd("5%", "250%"), "never: x * 100 > 200").value == 1
+
+
+def test_hundreds_of_keywords_may_be_joined():
+    rule = " or ".join(f"x = 'k {at}'" for at in range(250))
+    assert gate(one_odd("a", "k  7"), f"never: {rule}").value == 1
