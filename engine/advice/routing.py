@@ -1,5 +1,6 @@
 """Finds the cheapest way to share tasks among candidates, and says what it is worth."""
 
+import math
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -146,9 +147,15 @@ class _Router:
     def _gain(self, mix: Mix, final: Choice) -> str:
         cost, success = mix.vs_best["cost_mean"].value or 0.0, mix.vs_best["success_rate"]
         sentence = (
-            f"costs {figure(abs(cost), 'rate')} {'more' if cost > 0 else 'less'} than {self._label(final.best)} alone, "
+            f"costs {_dearer(cost)} than {self._label(final.best)} alone, "
             f"for {figure(success.value, 'points')} of success ({interval(success, 'points')})"
         )
+        chosen = self._decision.recommended
+        if chosen is not None and (place := self._question.names.index(chosen)) != final.best:
+            # The best single candidate may be one that nobody would ship, which flatters the saving.
+            saving = (mix.metrics["cost_mean"].value or 0.0) / final.single_cost[place] - 1
+            if math.isfinite(saving):
+                sentence += f". It costs {_dearer(saving)} than the recommended {self._label(place)}"
         return f"{sentence}. {'The mix passes the gates.' if mix.verdict == 'go' else mix.reason}"
 
     def _routes(self, offers: Offers, final: Choice) -> Iterator[Route]:
@@ -163,6 +170,10 @@ class _Router:
 
     def _label(self, candidate: int) -> str:
         return self._question.labels[candidate]
+
+
+def _dearer(change: float) -> str:
+    return f"{figure(abs(change), 'rate')} {'more' if change > 0 else 'less'}"
 
 
 def _route(offers: Offers, first: int, after: int, candidate: str, barred: list[str]) -> Route:

@@ -44,6 +44,13 @@ def test_easy_tasks_go_to_the_cheap_candidate():
     assert written(decision)["default"] == "strong"
 
 
+def test_the_saving_is_also_given_against_the_recommended_candidate():
+    results = table(pair(), runs("fair", TASKS, kind=kind, cost=0.65, passed=lambda task: task % 16 > 0))
+    routing = routed(results, decide="{candidate: fair}", gates="{q: {metric: success_rate, at_least: 80%}}")
+    assert "67.5% less than strong alone" in routing.sentence
+    assert "50% less than the recommended fair" in routing.sentence
+
+
 def test_routing_changes_nothing_else_and_row_order_changes_nothing():
     results = pair(lambda task: task * 37 % 101, trials=2)
     with_routing = decide(results, **POLICY)
