@@ -33,14 +33,17 @@ class BreakEvens:
         named: dict[str | None, Role] = {decision.recommended: "recommended", decision.incumbent: "incumbent"}
         roles = {name: role for name, role in named.items() if name is not None} or {decision.subject: "subject"}
         subject = self._question.names.index(decision.subject)
-        tables = (self._against(self._question.names.index(name), role, subject) for name, role in roles.items())
+        names = self._question.names
+        failed = {place for place, name in enumerate(names) if decision.candidates[name].verdict == "no-go"}
+        tables = (self._against(names.index(name), role, subject, failed) for name, role in roles.items())
         return [table for table in tables if table.rivals]
 
-    def _against(self, holder: int, role: Role, subject: int) -> BreakEven:
+    def _against(self, holder: int, role: Role, subject: int, failed: set[int]) -> BreakEven:
         names, incumbent = self._question.names, self._question.incumbent
         costs, theirs = (self._compared, self._partners) if holder == incumbent else (self._ranked, holder)
         gaps = np.abs(np.log(costs.cps[: len(names)] / costs.cps[theirs]))
         nearest = [int(one) for one in np.argsort(np.round(gaps, 9), kind="stable") if one != holder]
+        nearest.sort(key=failed.__contains__)
         first = {subject, incumbent} & set(nearest)
         shown = first | set([one for one in nearest if one not in first][: MOST_RIVALS - len(first)])
         found = {names[one]: self._rival(one, holder) for one in nearest if one in shown}

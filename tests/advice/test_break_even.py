@@ -36,6 +36,14 @@ def test_a_rival_that_no_success_rate_would_bring_level():
     assert "at 0.148 a run (0.3 now); not even 100% success" in decision.advice.headline
 
 
+def test_rivals_in_the_running_are_not_crowded_out_by_nearer_failures():
+    failures = [runs(f"poor{number}", 100, 50, cost=0.5) for number in range(21)]
+    results = table(runs("best", 100, cost=1.0), runs("dear", 100, cost=9.0), *failures)
+    gates = "{q: {metric: success_rate, at_least: 80%}}"
+    decision = decide(results, decide="{choose_by: cps}", objectives="{cps: min}", gates=gates)
+    assert next(iter(decision.advice.break_even[0].rivals)) == "dear"
+
+
 def test_the_level_cost_gives_a_tie():
     found = rival(decide(RESULTS, **PRICED), "B", "A")
     assert_tie(f"candidates.B.price={0.2 + found.level.cost - found.cost}")
