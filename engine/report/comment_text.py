@@ -5,7 +5,7 @@ Backslashes do not stop GitHub from linking `@name` or `#12`. A code span stops 
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from engine.text import printable
 
@@ -42,7 +42,8 @@ def prose(sentence: str, span: Callable[[str], str] = code) -> str:
     """One of the engine's sentences, which may quote users' names. Only what could be markup goes into a `span`."""
     words = sentence[: _LONGEST_SPAN * 2].split()
     parts: list[str] = []
-    for harmless, group in groupby(words, lambda word: bool(_HARMLESS.fullmatch(word))):
+    colons = accumulate((word.endswith(":") for word in words), initial=0)  # a colon ends a span
+    for (harmless, _), group in groupby(words, lambda word: (bool(_HARMLESS.fullmatch(word)), next(colons))):
         text = " ".join(group)
         starts_a_list = not parts and re.match(r"\d+[.)]( |$)", text)
         body = text.rstrip(".,;: ") or text

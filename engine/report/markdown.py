@@ -56,6 +56,8 @@ def _section(result: Result) -> Iterator[str]:
     yield from map(prose, digest.summary(decision))
     yield from _checks(decision)
     yield _candidates(decision)
+    if (judged := sum(one.verdict is not None for one in decision.candidates.values())) > 1:
+        yield f"With {judged:,} candidates judged, a check's proof takes a wider interval than the table's."
     yield prose(digest.advice(decision) or "")
     yield prose(f"{digest.tally(decision)}.") + f" Decision {code(decision.id)}."
 

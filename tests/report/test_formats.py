@@ -108,6 +108,15 @@ def test_text_acts_on_nothing_in_users_words():
     assert "\x1b" not in text and "[red]" in text and ":tada:" in text
 
 
+def test_markdown_sets_a_check_apart_from_its_metric():
+    assert comment_text.prose("A fails data.mix: success_rate is low.") == "A fails `data.mix`: `success_rate` is low."
+
+
+def test_markdown_says_why_one_figure_has_two_intervals():
+    assert "wider interval" in render("markdown", [decided(labels=("A", "B"))])
+    assert "wider interval" not in render("markdown", [decided()])
+
+
 def test_markdown_keeps_users_words_as_text():
     markdown = render("markdown", [decided(text=MARKUP, name="@x"), Undecided(Path("@y.yaml"), f"```\n{MARKUP}")])
     tokens = inline_tokens(markdown)
