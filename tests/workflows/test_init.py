@@ -207,6 +207,10 @@ def test_a_name_must_be_a_policys(name):
     assert "--name" in refusal("candidate,task,passed", [("A", 1, True)], "--name", name)
 
 
+def test_a_refusal_names_the_file_as_it_was_typed():
+    assert refusal("candidate,task,passed", []).startswith("r.csv: ")
+
+
 def test_it_says_when_ci_will_not_see_the_results():
     shell("git init -q && echo '*.csv' > .gitignore")
     assert "git ignores r.csv" in start("candidate,task,passed", (("A", n, True) for n in TASKS)).said

@@ -71,6 +71,8 @@ def _draft(path: Path, wishes: Wishes, progress: Callable[[str], None]) -> Draft
     except EngineError as error:
         # The places are in a file that was never written.
         message = re.sub(rf"{re.escape(str(path))}:\d+:\d+: ", "", str(error))
+        for result in wishes.results:  # as typed, not as the policy would have named it
+            message = message.replace(f"{_relative(result, path.parent)}:", f"{printable(str(result))}:")
         raise EngineError(
             f"{message}\nNothing was written. To give the policy a setting, add --set KEY=VALUE."
         ) from error
