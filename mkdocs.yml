@@ -37,12 +37,15 @@ nav:
       - docs/inputs.md
       - docs/metrics.md
       - docs/recipes.md
+      - docs/methods.md
       - docs/advice.md
       - docs/commands.md
       - docs/pull-requests.md
       - docs/diff.md
       - docs/site.md
       - docs/spark.md
+      - docs/performance.md
+      - docs/architecture.md
 
 # Leaving the records out of the menu keeps a large site quick to build.
 not_in_nav: |

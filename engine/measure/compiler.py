@@ -46,6 +46,9 @@ class Compiler(ABC):
     def name_kind(self, path: tuple[str, ...]) -> Kind | None: ...
 
     @abstractmethod
+    def is_fact(self, path: tuple[str, ...]) -> bool: ...
+
+    @abstractmethod
     def engine_value(self, node: Node) -> Value:
         """The value of `role()` or of a function that has no SQL template."""
 
@@ -162,10 +165,10 @@ class Compiler(ABC):
         return self._finite(self.join(parts, f"cast({sql} as double)", "number"))
 
     def _texts(self, nodes: Sequence[Node]) -> list[Value]:
-        """Operands as text, made plain if one is quoted text."""
+        """Operands as text, made plain if one is quoted text or a fact, which the policy's author typed too."""
         parts = [self.value(node, "text") for node in nodes]
         texts = [node.text for node in nodes if node.text is not None]
-        if not texts:
+        if not (texts or any(node.op == "name" and self.is_fact(node.path) for node in nodes)):
             return parts
         # A search for two spaces, or for a full-width letter, means just that.
         is_exact = any(spellings.plain(text) != text.lower() for text in texts)

@@ -41,7 +41,9 @@ def commonest_failures(study: Study) -> dict[int, list[Failures]]:
     if excerpts:
         names = ", ".join(column.name for column in excerpts.values())
         distinct = f"select distinct who, reason, {names} from {failed} failed join reasons using (who, reason)"
-        order = ", ".join(f"{column.name} nulls last" for column in excerpts.values())
+        # A hash picks them evenly, and alike whatever the order of the rows.
+        texts = " || '|' || ".join(f"coalesce({column.name}, '')" for column in excerpts.values())
+        order = f"md5({texts})"
         numbered = f"select *, row_number() over (partition by who, reason order by {order}) as place from ({distinct})"
         for who, text, *cells in database.rows(
             f"select who, reason, {names} from ({numbered}) where place <= {EXAMPLES} order by place"

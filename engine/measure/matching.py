@@ -31,7 +31,9 @@ def is_one_of(value: Value, keywords: Sequence[str], layers: Layers) -> Value:
     words = list(dict.fromkeys([*map(spellings.plain, keywords), *words]))
     # pandas saves 1 as 1.0 in a column that has a blank, and a spreadsheet saves 1.0 as 1.
     wholes = [whole[1] for word in words if (whole := re.fullmatch(r"(0|-?[1-9][0-9]*)(\.0)?", word))]
-    options = dict.fromkeys([*words, *wholes, *(f"{whole}.0" for whole in wholes)])
+    # A column of true and false may be saved as yes and no.
+    synonyms = [word for truth in (spellings.TRUE, spellings.FALSE) if truth[0] in words for word in truth]
+    options = dict.fromkeys([*words, *wholes, *(f"{whole}.0" for whole in wholes), *synonyms])
     sql, text = layers.bind(value.sql), plain(value, layers)
     found = replace(text, sql=f"({text.sql} in ({', '.join(map(quoted, options))}))", kind="condition")
     if not layers.careful:

@@ -84,6 +84,9 @@ class RowNames(Compiler):
             raise DataError(self._unknown(".".join(path)))
         return self.named(self._through(word, node, kind))
 
+    def is_fact(self, path: tuple[str, ...]) -> bool:
+        return _word(path) in self._facts
+
     def name_kind(self, path: tuple[str, ...]) -> Kind | None:
         if path not in self._kinds:
             self._kinds[path] = None  # a name that is defined by itself is reported when it is compiled

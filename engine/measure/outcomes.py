@@ -34,6 +34,9 @@ class RunNames(Compiler):
             return convert(self.role(role), kind, self.layers)
         return self.rows.name(path, kind)
 
+    def is_fact(self, path: tuple[str, ...]) -> bool:
+        return self.rows.is_fact(path)
+
     def name_kind(self, path: tuple[str, ...]) -> Kind | None:
         return self.rows.name_kind(path)
 

@@ -39,7 +39,9 @@ def _moved(decision: Decision, subject: Candidate, runner_up: str | None, *, is_
     for name, info in decision.metrics.items():
         mine, theirs = subject.metrics[name], other.metrics[name]
         moved = subject.vs_incumbent.get(name, Estimate()) if subject.vs_incumbent else _apart(mine, theirs)
-        if name in skipped or not (moved.value and is_clear(moved)):
+        # A summary's figure without an interval can only be taken as it stands.
+        is_bare = subject.totals is None and moved.low is None and moved.high is None
+        if name in skipped or not (moved.value and (is_bare or is_clear(moved))):
             continue
         if ((moved.value > 0) == (info.direction == "max")) == is_better:
             moves.append(f"{printable(name)} {_movement(moved.value, mine, theirs, info.unit, decision.currency)}")

@@ -116,3 +116,13 @@ def test_a_percentage_is_not_compared_with_a_bare_number():
 def test_hundreds_of_keywords_may_be_joined():
     rule = " or ".join(f"x = 'k {at}'" for at in range(250))
     assert gate(one_odd("a", "k  7"), f"never: {rule}").value == 1
+
+
+def test_a_fact_matches_as_quoted_text_does():
+    assert gate(one_odd("read", "Shell"), "never: x = banned", candidates="{B: {banned: shell}}").value == 1
+
+
+@pytest.mark.parametrize(("no", "yes"), [("no", "Yes"), ("0", "1"), ("否", "是")])
+def test_quoted_true_matches_every_way_of_saving_it(no, yes):
+    assert gate(one_odd(no, yes), "never: x = 'true'").value == 1
+    assert gate(one_odd(no, yes), "never: x <> 'false'").value == 1

@@ -47,3 +47,10 @@ def test_a_bad_row_is_named(row, words):
     message = refusal(f"{BOARD}{row}\n", **sections(tasks="n"))
     assert "r.csv, row 5" in message
     assert words in message
+
+
+def test_a_figure_without_an_interval_is_still_named_as_worse():
+    board = "candidate,rate,price,n\nA,0.8,1,500\nB,0.8,2,500\n"
+    summary = "{summary: {success_rate: rate, cost_mean: price, tasks: n}}"
+    findings = decide(board, data=summary, success=None, decide="{incumbent: A}").findings
+    assert "cps rises from 1.25 to 2.5" in findings.worse
