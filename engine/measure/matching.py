@@ -12,13 +12,14 @@ from engine.measure.values import Flaw, Value
 from engine.text import label, listing
 
 _UNUSUAL = quoted(f"[{spellings.WIDE}{spellings.INVISIBLE}{spellings.ODD_SPACES}]|  ")
-_MAY_HIDE_A_WORD = quoted(r"^(?:#[A-Z]|\[)")
 
 
 def plain(value: Value, layers: Layers) -> Value:
     """What `spellings.plain` does, in SQL. Only data that needs more than `lower()` pays for more."""
     sql = layers.bind(value.sql)
-    is_unusual = f"regexp_matches({sql}, {_UNUSUAL})"
+    # A pattern is slow, and needless on plain ASCII.
+    is_ascii = f"strlen({sql}) = length({sql})"
+    is_unusual = f"case when {is_ascii} then contains({sql}, '  ') else regexp_matches({sql}, {_UNUSUAL}) end"
     if not layers.careful:
         return _asking_for_care(replace(value, sql=f"lower({sql})"), is_unusual)
     narrow = f"translate({sql}, {quoted(spellings.WIDE + spellings.INVISIBLE)}, {quoted(spellings.NARROW)})"
@@ -37,7 +38,7 @@ def is_one_of(value: Value, keywords: Sequence[str], layers: Layers) -> Value:
     sql, text = layers.bind(value.sql), plain(value, layers)
     found = replace(text, sql=f"({text.sql} in ({', '.join(map(quoted, options))}))", kind="condition")
     if not layers.careful:
-        return _asking_for_care(found, f"regexp_matches({sql}, {_MAY_HIDE_A_WORD})")
+        return _asking_for_care(found, f"{sql} like '[%' or ({sql} >= '#A' and {sql} < '#[')")
     # A formula that broke says nothing of the row, so it is a blank rather than some other word.
     found = replace(found, sql=f"case when {found.sql} then true when not {_is_broken(sql)} then false end")
     items = " or ".join(f"contains({text.sql}, {quoted(mark + word + mark)})" for word in words for mark in "\"'")

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from engine.data.table import quoted
 from engine.measure.bad_rows import blank_columns
 from engine.measure.inputs import Inputs, RunInput
 from engine.measure.names import MOST_CANDIDATES, refuse_crowd
@@ -61,9 +62,12 @@ class Runs:
     @cached_property
     def are_tasks(self) -> bool:
         """Whether each task has just one run. A look at a few rows settles most tables that have more."""
+        # Where all candidates have the same tasks equally often, one speaks for all.
+        only = f" where candidate = {quoted(self.candidates[0])}" if self.have_same_tasks else ""
+        runs = f"select candidate, task from {self.sql}{only}"
         return self.inputs.tasks_are_rows or all(
-            self.database.rows(f"select count(*) = count(distinct hash(candidate, task)) from {rows}")[0][0]
-            for rows in (f"(select candidate, task from {self.sql} limit 10000)", self.sql)
+            self.database.rows(f"select count(*) = count(distinct hash(candidate, task)) from ({rows})")[0][0]
+            for rows in (f"{runs} limit 10000", runs)
         )
 
     def may_be_blank(self, column: RunInput) -> bool:
