@@ -21,7 +21,9 @@ def test_this_repositorys_workflow_is_the_one_that_init_writes():
     assert (ROOT / ci.WORKFLOW).read_text() == ci.Workflow(".", green_codes="0 1 3").text()
 
 
-@pytest.mark.skipif(not shutil.which("actionlint") and not os.environ.get("CI"), reason="needs actionlint")
+@pytest.mark.skipif(
+    not shutil.which("actionlint") and not os.environ.get("ENGINE_SKIP_NO_TEST"), reason="needs actionlint"
+)
 @pytest.mark.parametrize("workflow", [ci.Workflow("."), ci.Workflow('a "b"', branch="it's", folder="评测 #1")])
 def test_actionlint_accepts_it(workflow):
     write("workflow.yml", workflow.text())

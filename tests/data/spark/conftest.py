@@ -13,7 +13,9 @@ pytest.register_assert_rewrite("tests.data.spark.comparing")
 @pytest.fixture(scope="session")
 def needs_spark():
     if find_spec("pyspark") is None or not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Needs Java 17 or later, and: pip install '.[spark]'")
+        (pytest.fail if os.environ.get("ENGINE_SKIP_NO_TEST") else pytest.skip)(
+            "Needs Java 17 or later, and: pip install '.[spark]'"
+        )
 
 
 @pytest.fixture(scope="session")

@@ -19,7 +19,9 @@ QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-backgro
          "--disable-component-update", "--disable-sync"]  # fmt: skip
 PATIENCE_MS = 120_000
 
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs `chromium` on the PATH")
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("ENGINE_SKIP_NO_TEST"), reason="needs `chromium` on the PATH"
+)
 
 
 class Handler(SimpleHTTPRequestHandler):
