@@ -34,7 +34,9 @@ def is_one_of(value: Value, keywords: Sequence[str], layers: Layers) -> Value:
     wholes = [whole[1] for word in words if (whole := re.fullmatch(r"(0|-?[1-9][0-9]*)(\.0)?", word))]
     # A column of true and false may be saved as yes and no.
     synonyms = [word for truth in (spellings.TRUE, spellings.FALSE) if truth[0] in words for word in truth]
-    options = dict.fromkeys([*words, *wholes, *(f"{whole}.0" for whole in wholes), *synonyms])
+    # People, and models that judge, end a one-word answer with a full stop.
+    stopped = [word + stop for word in words for stop in ".。" if word[-1:].isalpha()]
+    options = dict.fromkeys([*words, *wholes, *(f"{whole}.0" for whole in wholes), *synonyms, *stopped])
     sql, text = layers.bind(value.sql), plain(value, layers)
     found = replace(text, sql=f"({text.sql} in ({', '.join(map(quoted, options))}))", kind="condition")
     if not layers.careful:

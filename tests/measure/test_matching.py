@@ -126,3 +126,8 @@ def test_a_fact_matches_as_quoted_text_does():
 def test_quoted_true_matches_every_way_of_saving_it(no, yes):
     assert gate(one_odd(no, yes), "never: x = 'true'").value == 1
     assert gate(one_odd(no, yes), "never: x <> 'false'").value == 1
+
+
+@pytest.mark.parametrize(("typed", "keyword"), [("Critical.", "critical"), ("严重。", "严重")])
+def test_a_full_stop_does_not_hide_a_keyword(typed, keyword):
+    assert gate(one_odd("low", typed), f"never: x = '{keyword}'").value == 1
