@@ -210,3 +210,9 @@ def test_many_trials_of_few_tasks_do_not_prove_a_far_quantile():
     )
     assert (check.status, check.high) == ("inconclusive", None)
     assert 59 <= check.tasks_needed <= 80
+
+
+def test_a_score_that_was_never_low_may_still_be_zero_on_an_unseen_task():
+    frame = runs(tasks=30, score=np.random.default_rng(0).uniform(0.95, 1, 30))
+    check = gate(frame, "metric: s, at_least: 0.94", metrics="{s: {mean: score, direction: max}}")
+    assert check.status == "inconclusive" and check.low < 0.9
