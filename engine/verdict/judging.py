@@ -107,7 +107,9 @@ class Judge:
 
     def _unequal_runs(self, candidate: int) -> Gap | None:
         """Fewer runs have fewer failures and cost less in all, which says nothing about the candidate."""
-        mine, theirs = (side.known[candidate, 0] for side in self._runs.counts.values()) if self._runs else (0, 0)
+        if self._runs is None or self._runs.unavailable:  # a summary has one row for each side
+            return None
+        mine, theirs = (side.known[candidate, 0] for side in self._runs.counts.values())
         if mine == theirs:
             return None
         lack = f"it has {counted(mine, 'run')} and the incumbent {theirs:,.0f}, so their totals do not compare"

@@ -54,3 +54,10 @@ def test_a_figure_without_an_interval_is_still_named_as_worse():
     summary = "{summary: {success_rate: rate, cost_mean: price, tasks: n}}"
     findings = decide(board, data=summary, success=None, decide="{incumbent: A}").findings
     assert "cps rises from 1.25 to 2.5" in findings.worse
+
+
+def test_a_count_can_be_compared_in_a_summary_that_states_no_tasks():
+    gates = {"g": {"metric": "slow", "vs_incumbent": "difference", "at_most": 0}}
+    metrics = {"slow": {"count": "seconds > 2", "direction": "min"}}
+    check = decide(BOARD, **sections() | {"gates": gates, "metrics": metrics}).candidates["B"].checks["g"]
+    assert (check.status, check.value) == ("pass", -1)
