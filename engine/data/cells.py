@@ -9,7 +9,8 @@ from typing import Literal
 
 from engine.data import spellings
 from engine.data.columns import Column
-from engine.data.table import CellKind, quoted
+from engine.data.table import quoted
+from engine.policy.functions import Kind
 
 _VISIBLE = (("!", "~"), ("\xa1", "\u1ffe"), ("\u3001", "\ud7a3"))  # ranges of characters without a space among them
 _LARGEST = "1.7976931348623157e308"
@@ -26,7 +27,7 @@ class Convention:
     dots_may_group: bool = False  # whether `1.200` could be 1200
 
 
-def parsed(column: Column, kind: CellKind, convention: Convention, *, careful: bool) -> str:
+def parsed(column: Column, kind: Kind, convention: Convention, *, careful: bool) -> str:
     """The first step, which `value` finishes. Apart, they spare the database parsing a cell twice."""
     if kind == "text":
         # Untouched, a Parquet column stays a dictionary. `bad` tells if a cell needed more.
@@ -36,7 +37,7 @@ def parsed(column: Column, kind: CellKind, convention: Convention, *, careful: b
     return (_as_number if kind == "number" else _as_time)(column, convention, careful)
 
 
-def value(sql: str, kind: CellKind) -> str:
+def value(sql: str, kind: Kind) -> str:
     if kind == "number":
         return f"CASE WHEN abs({sql}) <= {_LARGEST} THEN {sql} END"  # NaN sorts above every number
     if kind == "time":
@@ -44,7 +45,7 @@ def value(sql: str, kind: CellKind) -> str:
     return sql
 
 
-def bad(column: Column, value_sql: str, kind: CellKind, convention: Convention, *, careful: bool) -> str:
+def bad(column: Column, value_sql: str, kind: Kind, convention: Convention, *, careful: bool) -> str:
     """The cell's text if `value_sql` does not do it justice, else NULL."""
     # Only cells that could not be read get this far, so a short query matters more than a quick one.
     text = _tidied(column.sql) if column.storage == "text" else _as_text(column, convention)

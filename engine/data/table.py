@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-CellKind = Literal["text", "number", "condition", "time"]
+from engine.policy.functions import Kind
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Cell:
     """A column, or a dotted path into nested data, read as one kind of value."""
 
     column: str
-    kind: CellKind
+    kind: Kind
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Table(Protocol):
         careful one may look at whole columns first, and raises DataError for those that are ambiguous.
         """
 
-    def convert(self, text_sql: str, kind: CellKind) -> str:
+    def convert(self, text_sql: str, kind: Kind) -> str:
         """SQL that reads computed text as `kind`, and gives NULL where it cannot."""
 
     def place(self, input_index: int, row_index: int) -> str:

@@ -11,8 +11,9 @@ from engine.data.cells import Convention
 from engine.data.columns import MISSING, Column, folded
 from engine.data.parts import Part
 from engine.data.survey import Survey
-from engine.data.table import Cell, CellKind, Database, Input
+from engine.data.table import Cell, Database, Input
 from engine.errors import DataError
+from engine.policy.functions import Kind
 
 # Below this, planning each further scan costs more than keeping a copy.
 REREAD_ROWS = 500_000
@@ -50,7 +51,7 @@ class UnionTable:
         settled = self._settle(tuple(dict.fromkeys(cells.values()))) if careful else None
         return " UNION ALL ".join(self._select(part, cells, settled, numbered) for part in self.parts)
 
-    def convert(self, text_sql: str, kind: CellKind) -> str:
+    def convert(self, text_sql: str, kind: Kind) -> str:
         # With no column to look at, `1,200` is read only if the policy states the mark.
         careful = kind != "number" or self.stated.decimal is not None
         convention = replace(self.stated, dots_may_group=any(part.semicolons for part in self.parts))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from engine.measure.inputs import Inputs
 from engine.measure.study import Study, prepare_metric
 from engine.policy.catalogue import METRICS, own_filters
+from engine.policy.forms import Metric
 from engine.policy.models import Policy
 from engine.verdict import scorecard
 from engine.verdict.checks import Checks, verdict_of
@@ -28,12 +29,7 @@ def prepare(inputs: Inputs) -> None:
     """Name all that will be asked of the runs."""
     policy = inputs.policy
     rules = [*gate_rules(policy), *replacement_rules(policy), *window_rules(policy)]
-    shown = {
-        **scorecard.objective_metrics(policy, None),
-        **scorecard.named_metrics(policy),
-        **scorecard.usual_metrics(inputs),
-    }
-    for metric in (*(rule.metric for rule in rules), *shown.values()):
+    for metric in (*(rule.metric for rule in rules), *_shown_metrics(inputs, None).values()):
         prepare_metric(inputs, metric)
     for rule in rules:
         if rule.for_each:
@@ -51,7 +47,7 @@ def decide(study: Study, question: Question, overrides: Overrides, progress: Cal
     slices = {column: Slices(column, objectives, study, question) for column in policy.slices}
     checks = Checks(study, question, is_stale=overrides.stale)
     shown = ShownMetrics(study, question)
-    shown.add({**objectives, **scorecard.named_metrics(policy), **scorecard.usual_metrics(runs.inputs)})
+    shown.add(_shown_metrics(runs.inputs, question.choose_by))
     ranking = Ranking(
         {name: study.ask(one, question.alpha, for_ranking=True) for name, one in objectives.items()}, names
     )
@@ -111,6 +107,11 @@ def decide(study: Study, question: Question, overrides: Overrides, progress: Cal
     )
     decision.findings = findings(decision, None if conclusion.runner_up is None else names[conclusion.runner_up])
     return decision
+
+
+def _shown_metrics(inputs: Inputs, choose_by: str | None) -> dict[str, Metric]:
+    objectives = scorecard.objective_metrics(inputs.policy, choose_by)
+    return {**objectives, **scorecard.named_metrics(inputs.policy), **scorecard.usual_metrics(inputs)}
 
 
 def _facts(policy: Policy, name: str) -> dict[str, Fact]:

@@ -40,11 +40,11 @@ def as_check(rule: Rule, outcome: Outcome, currency: str | None, /, **more: obje
 
 
 def measured(rule: Rule, estimate: Estimate, currency: str | None) -> tuple[str, str]:
-    """`success_rate is 92% (90% to 94%)`, and the threshold, with digits enough to tell them apart."""
+    """`success_rate is 92% (90% to 94%)`, and `at least 90%`, with digits enough to tell them apart."""
     extra = figures.digits_to_tell(estimate, rule.threshold, rule.unit)
     span = figures.interval(estimate, rule.unit, currency, extra_digits=extra)
     value = figures.figure(estimate.value, rule.unit, currency, extra_digits=extra)
-    limit = figures.figure(rule.threshold, rule.unit, currency, extra_digits=extra)
+    limit = rule.limit(rule.threshold, currency, extra)
     stated = f"{rule.measure} differs from the incumbent's by" if rule.versus else f"{rule.subject} is"
     return f"{stated} {value}" + (f" ({span})" if span else ""), limit
 
@@ -73,7 +73,7 @@ class Judge:
         found = {**numbers(self.figure, spot), "tasks": int(self.figure.tasks[spot]), "status": self._status(spot)}
         is_value_within, _, may_be_within = (test[spot] for test in self._meets)
         stated, limit = measured(rule, Estimate.model_validate(found), self._currency)
-        wanted = "0" if rule.never else f"{rule.bound.replace('_', ' ')} {limit}"
+        wanted = "0" if rule.never else limit
         if unfair := self._unequal_runs(spot[0]):
             doubt = {
                 "status": "inconclusive",

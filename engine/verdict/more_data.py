@@ -95,7 +95,7 @@ class MoreData:
         if provable is not None and rule.basis == "proof":
             where = "on" if same(self._figure.interval.value[spot], rule.threshold) else "next to"
             extra = digits_to_tell(Estimate(value=provable), rule.threshold, rule.unit)
-            limit = f"{rule.bound.replace('_', ' ')} {figure(provable, rule.unit, currency, extra_digits=extra)}"
+            limit = rule.limit(provable, currency, extra)
             return (
                 f"The value sits {where} the threshold, so no sample will settle it. Today's data proves {limit}: "
                 "allow that margin, or set `basis: observed` if these tasks are themselves the test."

@@ -62,7 +62,7 @@ class Stability:
                     found = numbers(daily, spot)
                     stated, limit = measured(rule, Estimate.model_validate(found), self._currency)
                     stated = "no run succeeded" if found["value"] is None else stated
-                    reason = f"On {day_text(day)}, {stated}, clearly not {rule.bound.replace('_', ' ')} {limit}."
+                    reason = f"On {day_text(day)}, {stated}, clearly not {limit}."
                     return rule, Outcome.model_validate({**found, "status": "fail", "reason": reason})
         return None
 

@@ -56,8 +56,12 @@ class Rule:
     def subject(self) -> str:
         return self.measure + (" against the incumbent" if self.versus else "")
 
+    def limit(self, value: float, currency: str | None, extra_digits: int) -> str:
+        """`at least 90%`."""
+        return f"{self.bound.replace('_', ' ')} {figure(value, self.unit, currency, extra_digits=extra_digits)}"
+
     def words(self, currency: str | None) -> str:
-        limit = f"{self.bound.replace('_', ' ')} {figure(self.threshold, self.unit, currency, extra_digits=6)}"
+        limit = self.limit(self.threshold, currency, 6)
         what = printable(f"never {self.never}{self._where}") if self.never else f"{self.subject} {limit}"
         return what + (f", for each {printable(self.for_each)}" if self.for_each else "")
 

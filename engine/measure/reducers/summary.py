@@ -17,10 +17,9 @@ from engine.stats.ratios import wilson
 
 def stated(metric: Metric, inputs: Inputs) -> Reducer:
     summary = inputs.policy.data.summary or {}
-    is_cps = isinstance(metric.form, forms.CostPerSuccess)
-    sources = [built_in("cost_mean"), built_in("success_rate")] if is_cps and "cps" not in summary else [metric]
+    sources = [built_in("cost_mean"), built_in("success_rate")] if metric.is_cps and "cps" not in summary else [metric]
     found = [(source, *_expression(source, summary)) for source in sources if source]
-    if is_cps or metric.unit != "rate" or "tasks" not in summary or not _is_over_all_tasks(metric):
+    if metric.unit != "rate" or "tasks" not in summary or not _is_over_all_tasks(metric):
         tasks = None
     else:
         tasks = inputs.value(summary["tasks"], "number")

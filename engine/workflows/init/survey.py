@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from engine.data.table import Cell, CellKind, Table
+from engine.data.table import Cell, Table
 from engine.errors import DataError
 from engine.policy.expressions import ExpressionError, Node, parse
+from engine.policy.functions import Kind
 
 MOST_COLUMNS = 300
 _DEEPEST_PATH = 3
@@ -88,7 +89,7 @@ class Survey:
         possible = [column for column, count in zip(self.columns, bad, strict=False) if not count]
         return [column for column in possible if self.read(column, "condition").is_clean]
 
-    def read(self, column: Column, kind: CellKind) -> Reading:
+    def read(self, column: Column, kind: Kind) -> Reading:
         ends = ", coalesce(min(c0), 0), coalesce(max(c0), 0)" if kind == "number" else ""
         try:
             reading = Reading(*self._ask(f"count(c0), count(c0_bad){ends}", [column], kind)[0])
@@ -129,7 +130,7 @@ class Survey:
         return {column: names or [] for column, names in zip(columns, found, strict=True)}
 
     def _ask(
-        self, what: str, columns: Sequence[Column], kind: CellKind = "text", ending: str = "", *, careful: bool = False
+        self, what: str, columns: Sequence[Column], kind: Kind = "text", ending: str = "", *, careful: bool = False
     ) -> list[tuple[Any, ...]]:
         cells = {f"c{at}": Cell(column.name, kind) for at, column in enumerate(columns)}
         rows = self._table.select(cells, careful=careful or kind == "text")  # the quick reading does not trim text
